@@ -20,6 +20,7 @@ tools: ## Install what the other targets need
 build: ## Build the static binaries and the plugin (PROFILE=dev compiles faster)
 	@command -v cargo >/dev/null || { echo "missing cargo on PATH: install Rust (https://rustup.rs)" >&2; exit 1; }
 	cargo rustc --locked --profile $(PROFILE) --bin baton $(STATIC)
+	cargo rustc --locked --profile $(PROFILE) --bin baton-runner $(STATIC)
 	cargo rustc --locked --profile $(PROFILE) --example scripted-model $(STATIC)
 	cargo build --locked --profile $(PROFILE) --bin kubectl-baton
 

@@ -1,6 +1,6 @@
 use std::{error::Error, fs, path::Path, path::PathBuf, process::ExitCode};
 
-use baton::{api::crds, operator, reader, runner};
+use baton::{api::crds, operator};
 use clap::Parser;
 
 /// Runs AI coding agents on Kubernetes so that their work survives.
@@ -9,14 +9,6 @@ use clap::Parser;
 enum Cli {
     /// Run one replica of the operator.
     Operator(operator::Options),
-    /// Run an agent, as the first process of its Pod.
-    Runner(runner::Options),
-    /// Give git the Agent's token. Git calls this itself in a Runner's Pod.
-    GitCredential(runner::git_credential::Options),
-    /// Print a transcript or the workspace's changes, in a Reader's Pod.
-    Read(reader::Options),
-    /// Copy this program to DIR/baton.
-    Install { dir: PathBuf },
     /// Run one of the chart's hooks.
     #[command(subcommand)]
     Hook(operator::Hook),
@@ -25,23 +17,13 @@ enum Cli {
 }
 
 fn main() -> ExitCode {
-    if runner::codex_shim::is_called() {
-        return runner::codex_shim::run();
+    match Cli::parse() {
+        Cli::Operator(options) => operator::run(options),
+        Cli::Hook(hook) => hook.run(),
+        Cli::Crds { dir } => write_crds(&dir)
+            .inspect_err(|error| eprintln!("cannot write into {}: {error}", dir.display()))
+            .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS),
     }
-    let (dir, result) = match Cli::parse() {
-        Cli::Operator(options) => return operator::run(options),
-        Cli::Runner(options) => return runner::run(options),
-        Cli::Hook(hook) => return hook.run(),
-        Cli::GitCredential(options) => return runner::git_credential::run(&options),
-        Cli::Read(options) => return reader::run(options),
-        Cli::Install { dir } => (dir.clone(), runner::install(&dir).map_err(Into::into)),
-        Cli::Crds { dir } => (dir.clone(), write_crds(&dir)),
-    };
-    if let Err(error) = result {
-        eprintln!("cannot write into {}: {error}", dir.display());
-        return ExitCode::FAILURE;
-    }
-    ExitCode::SUCCESS
 }
 
 fn write_crds(dir: &Path) -> Result<(), Box<dyn Error>> {

@@ -1,6 +1,6 @@
 # make images REGISTRY=... IMAGES=operator
 FROM scratch
-ARG BINARY=target/release/baton
-COPY --chmod=755 ${BINARY} /usr/local/bin/baton
+ARG BINARIES=target/release
+COPY --chmod=755 ${BINARIES}/baton ${BINARIES}/baton-runner /usr/local/bin/
 USER 65532:65532
 ENTRYPOINT ["/usr/local/bin/baton"]

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Cause, Conditions, Epoch, OpenQuestion, RunPhase, is_default};
-use crate::protocol::{Command, GitStatus, Identity, JournalId, Position, Seq, Uid, Usage};
+use crate::protocol::{Command, GitStatus, Identity, JournalId, Position, Report, Seq, Turn, Uid, Usage};
 
 /// The Task and volume that the Session serves.
 #[derive(CustomResource, Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -150,6 +150,17 @@ pub struct ActiveTurn {
     /// Set when its Runner is gone.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub loss: Option<Loss>,
+}
+
+impl ActiveTurn {
+    pub fn logged_in<'a>(&self, report: &'a Report) -> Option<&'a Turn> {
+        report.turn.as_ref().filter(|logged| logged.seq == self.seq)
+    }
+
+    /// What it has used, as far as the saved status or the report shows.
+    pub fn used(&self, report: Option<&Report>) -> Usage {
+        self.usage.at_least(report.and_then(|report| self.logged_in(report)).map(|it| it.usage).unwrap_or_default())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -1,20 +1,11 @@
 //! What the operator tells a Runner through its Pod.
 
-use std::{sync::Arc, time::Duration};
+use std::time::Duration;
 
-use rustls::crypto::CryptoProvider;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{ApprovalPolicy, Identity, McpServer, ModelConfig, Profile};
-
-/// The name in the operator's certificate. A Runner trusts Baton's own CA alone, so the name needn't resolve.
-pub const LINK_SERVER_NAME: &str = "link.baton.dev";
-
-#[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is what kube's client uses")]
-pub fn crypto_provider() -> Arc<CryptoProvider> {
-    Arc::new(rustls::crypto::ring::default_provider())
-}
 
 /// Places in a Runner's Pod.
 pub mod paths {
@@ -25,11 +16,14 @@ pub mod paths {
     /// The first that exists counts.
     pub const GIT_TOKEN_FILES: [&str; 2] = ["token", "password"];
     pub const GIT_USERNAME_FILE: &str = "username";
-    /// Where a Reader's Pod has the volume. In the operator's image, `/baton` is the program.
+    /// Where a Reader's Pod has the volume.
     pub const READ_ONLY_VOLUME: &str = "/run/baton/volume";
     /// Folders of the volume.
     pub const WORKSPACE: &str = "workspace";
     pub const TRANSCRIPTS: &str = "transcripts";
+    /// The Runner's program: where the operator's image has it, and where the init container puts a copy.
+    pub const BINARY: &str = "baton-runner";
+    pub const IMAGE_DIR: &str = "/usr/local/bin";
     pub const BINARY_DIR: &str = "/run/baton/bin";
     /// A second name of the binary, in the same folder.
     pub const CODEX_SHIM: &str = "codex-shim";

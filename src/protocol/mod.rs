@@ -14,11 +14,12 @@ mod profile;
 mod question;
 mod report;
 pub mod text;
+pub mod tls;
 mod usage;
 
 pub use codec::{Codec, CodecError, MAX_FRAME_BYTES};
 pub use command::{Command, CommandKind, Delivery, Position, TurnInput};
-pub use config::{Driver, LINK_SERVER_NAME, RunnerConfig, crypto_provider, paths};
+pub use config::{Driver, RunnerConfig, paths};
 pub use frame::{HEARTBEAT, Hello, LINK_VERSION, OLDEST_LINK_VERSION, SILENCE_LIMIT, ToOperator, ToRunner};
 pub use git::{Checkout, GitAuthor, GitStatus, allows_repository};
 pub use ids::{Identity, JournalId, Seq, Uid, digest};

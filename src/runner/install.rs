@@ -8,13 +8,13 @@ use std::{
 
 use crate::protocol::paths;
 
-/// Copies the running binary to `dir/baton`, for any user to run. Repeating it is harmless.
+/// Copies the running binary into `dir`, for any user to run. Repeating it is harmless.
 pub fn install(dir: &Path) -> io::Result<()> {
     let partial = dir.join(".baton.partial");
     fs::copy("/proc/self/exe", &partial)?;
     fs::set_permissions(&partial, fs::Permissions::from_mode(0o755))?;
-    fs::rename(partial, dir.join("baton"))?;
-    match symlink("baton", dir.join(paths::CODEX_SHIM)) {
+    fs::rename(partial, dir.join(paths::BINARY))?;
+    match symlink(paths::BINARY, dir.join(paths::CODEX_SHIM)) {
         Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
         linked => linked,
     }

@@ -3,9 +3,9 @@
 use std::net::SocketAddr;
 
 use axum::serve::ListenerExt;
-use baton::protocol::{Command, ModelApi, ModelConfig, TurnInput, crypto_provider};
+use baton::protocol::{Command, ModelApi, ModelConfig, TurnInput, tls};
 use reqwest::{Client, Response, redirect};
-use rustls::{ClientConfig, RootCertStore};
+use rustls::RootCertStore;
 use serde_json::Value;
 use tokio::net::TcpListener;
 
@@ -45,8 +45,7 @@ impl Caller {
         let noted = eventually("the gateway's address", noted).await;
         let (url, stand_in) = noted.split_once(' ').unwrap();
 
-        let tls = ClientConfig::builder_with_provider(crypto_provider()).with_safe_default_protocol_versions().unwrap();
-        let tls = tls.with_root_certificates(RootCertStore::empty()).with_no_client_auth();
+        let tls = tls::client(RootCertStore::empty()).unwrap();
         let client = Client::builder().tls_backend_preconfigured(tls).no_proxy().redirect(redirect::Policy::none());
         (Self { client: client.build().unwrap(), url: url.into(), stand_in: stand_in.into() }, turn)
     }

@@ -55,11 +55,13 @@ async fn sigterm_leaves_a_finished_turn_its_outcome() {
 #[test]
 fn an_installed_copy_runs_and_says_what_configuration_it_lacks() {
     let dir = tempfile::tempdir().unwrap();
-    assert!(Command::new(env!("CARGO_BIN_EXE_baton")).arg("install").arg(dir.path()).status().unwrap().success());
-    let copy = dir.path().join("baton");
+    assert!(
+        Command::new(env!("CARGO_BIN_EXE_baton-runner")).arg("install").arg(dir.path()).status().unwrap().success()
+    );
+    let copy = dir.path().join("baton-runner");
     assert_eq!(fs::metadata(&copy).unwrap().permissions().mode() & 0o777, 0o755);
 
-    let output = Command::new(copy).args(["runner", "--termination-log=words"]).current_dir(&dir).output().unwrap();
+    let output = Command::new(copy).args(["run", "--termination-log=words"]).current_dir(&dir).output().unwrap();
     assert!(!output.status.success());
     assert_mentions(&fs::read_to_string(dir.path().join("words")).unwrap(), &[RunnerConfig::VARIABLE]);
 }

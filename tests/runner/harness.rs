@@ -65,8 +65,8 @@ impl Setup {
         fs::write(dir.join("token"), "first token\n").unwrap();
         let stdout =
             if self.stdout_is_stuck { Stdio::piped() } else { File::create(dir.join("stdout")).unwrap().into() };
-        let child = process::Command::new(env!("CARGO_BIN_EXE_baton"))
-            .args(["runner", "--volume=volume", "--token-file=token", "--termination-log=last-words"])
+        let child = process::Command::new(env!("CARGO_BIN_EXE_baton-runner"))
+            .args(["run", "--volume=volume", "--token-file=token", "--termination-log=last-words"])
             .current_dir(dir)
             // Without this machine's proxies and keys.
             .env_clear()

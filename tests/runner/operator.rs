@@ -3,8 +3,8 @@
 use std::{net::SocketAddr, sync::Arc};
 
 use baton::protocol::{
-    Clearance, Codec, Hello, LINK_SERVER_NAME, LINK_VERSION, ModelKey, Report, Seq, ToOperator, ToRunner,
-    crypto_provider,
+    Clearance, Codec, Hello, LINK_VERSION, ModelKey, Report, Seq, ToOperator, ToRunner,
+    tls::{self, LINK_SERVER_NAME},
 };
 use futures::{SinkExt, StreamExt};
 use rcgen::{BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair};
@@ -142,7 +142,7 @@ pub fn certificates(host: &str) -> (String, TlsAcceptor) {
     let authority = CertifiedIssuer::self_signed(params, KeyPair::generate().unwrap()).unwrap();
     let key = KeyPair::generate().unwrap();
     let leaf = CertificateParams::new([host.to_owned()]).unwrap().signed_by(&key, &authority).unwrap();
-    let config = ServerConfig::builder_with_provider(crypto_provider())
+    let config = ServerConfig::builder_with_provider(tls::provider())
         .with_safe_default_protocol_versions()
         .unwrap()
         .with_no_client_auth()

@@ -65,10 +65,9 @@ impl<'a> Budget<'a> {
             let turn = active.turn.as_ref()?;
             let report = world.get::<Runner>(agent.ns(), &turn.runner.name).and_then(|runner| world.link(runner));
             let report = report.and_then(|link| link.report.as_deref());
-            let reported = report.and_then(|report| report.turn.as_ref()).filter(|logged| logged.seq == turn.seq);
             let usage = match &active.verdict {
                 Some(verdict) => verdict.usage.unwrap_or_default(),
-                None => turn.usage.at_least(reported.map(|logged| logged.usage).unwrap_or_default()),
+                None => turn.used(report),
             };
             let uncounted = self.priced(usage - self.counted(&active.run.uid));
             Some(LiveTurn { session, active, uncounted, calls: report.map(|report| &report.calls) })

@@ -10,13 +10,13 @@ use hyper::{
 };
 use reqwest::{Client, Response, redirect};
 use rustls::{
-    ClientConfig, RootCertStore,
+    ClientConfig,
     pki_types::{CertificateDer, pem::PemObject},
 };
 use tokio::{sync::SetOnce, time::timeout};
 
 use super::refusal::Trouble;
-use crate::protocol::{ModelApi, ModelConfig, ModelKey, crypto_provider};
+use crate::protocol::{ModelApi, ModelConfig, ModelKey, tls};
 
 /// Names a file of certificates to trust beside the built-in ones.
 const CA_VARIABLE: &str = "SSL_CERT_FILE";
@@ -108,11 +108,10 @@ pub fn unreachable(error: &reqwest::Error) -> Trouble {
 }
 
 fn tls() -> io::Result<ClientConfig> {
-    let mut roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
+    let mut roots = tls::public_roots();
     if let Some(file) = env::var_os(CA_VARIABLE).filter(|file| !file.is_empty()) {
         let unreadable = |error| io::Error::other(format!("cannot read {CA_VARIABLE}, {}: {error}", file.display()));
         roots.add_parsable_certificates(CertificateDer::pem_file_iter(&file).map_err(unreadable)?.flatten());
     }
-    let builder = ClientConfig::builder_with_provider(crypto_provider()).with_safe_default_protocol_versions();
-    Ok(builder.map_err(io::Error::other)?.with_root_certificates(roots).with_no_client_auth())
+    tls::client(roots).map_err(io::Error::other)
 }

@@ -4,7 +4,7 @@ use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, time::Duration};
 
 use futures::{Sink, SinkExt, Stream, StreamExt};
 use rustls::{
-    ClientConfig, RootCertStore,
+    RootCertStore,
     pki_types::{CertificateDer, ServerName, pem::PemObject},
 };
 use tokio::{
@@ -18,8 +18,8 @@ use tokio_util::codec::Framed;
 use super::Link;
 use crate::{
     protocol::{
-        Codec, CodecError, HEARTBEAT, Hello, LINK_SERVER_NAME, LINK_VERSION, SILENCE_LIMIT, ToOperator, ToRunner,
-        crypto_provider,
+        Codec, CodecError, HEARTBEAT, Hello, LINK_VERSION, SILENCE_LIMIT, ToOperator, ToRunner,
+        tls::{self, LINK_SERVER_NAME},
     },
     runner::machine::Input,
 };
@@ -51,12 +51,7 @@ pub fn connector(authority: &str) -> io::Result<TlsConnector> {
     if roots.is_empty() {
         return Err(io::Error::other("its configuration holds no certificate of the operator's authority"));
     }
-    let config = ClientConfig::builder_with_provider(crypto_provider())
-        .with_safe_default_protocol_versions()
-        .map_err(io::Error::other)?
-        .with_root_certificates(roots)
-        .with_no_client_auth();
-    Ok(Arc::new(config).into())
+    Ok(Arc::new(tls::client(roots).map_err(io::Error::other)?).into())
 }
 
 pub async fn serve(link: &Link, address: SocketAddr) -> Result<Infallible, Disconnect> {

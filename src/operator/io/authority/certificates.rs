@@ -14,7 +14,7 @@ use rustls::{
 use tokio_rustls::TlsAcceptor;
 
 use super::Error;
-use crate::protocol::{LINK_SERVER_NAME, crypto_provider};
+use crate::protocol::tls::{self, LINK_SERVER_NAME};
 
 const CERTIFICATE: &str = "ca.crt";
 const KEY: &str = "ca.key";
@@ -70,7 +70,7 @@ impl Authority {
         let mut chain =
             vec![CertificateParams::new([LINK_SERVER_NAME.into()])?.signed_by(&key, &self.issuer())?.into()];
         chain.extend(CertificateDer::pem_slice_iter(self.chain.as_bytes()).flatten());
-        let config = ServerConfig::builder_with_provider(crypto_provider())
+        let config = ServerConfig::builder_with_provider(tls::provider())
             .with_safe_default_protocol_versions()?
             .with_no_client_auth()
             .with_single_cert(chain, PrivatePkcs8KeyDer::from(key.serialize_der()).into())?;
@@ -100,7 +100,7 @@ fn params(rotations: u32) -> CertificateParams {
 
 #[cfg(test)]
 mod tests {
-    use rustls::{ClientConfig, RootCertStore};
+    use rustls::RootCertStore;
     use tokio_rustls::TlsConnector;
 
     use super::*;
@@ -108,9 +108,7 @@ mod tests {
     async fn connects(trusted: &str, replica: &Authority) -> bool {
         let mut roots = RootCertStore::empty();
         roots.add(CertificateDer::from_pem_slice(trusted.as_bytes()).unwrap()).unwrap();
-        let config = ClientConfig::builder_with_provider(crypto_provider()).with_safe_default_protocol_versions();
-        let connector =
-            TlsConnector::from(Arc::new(config.unwrap().with_root_certificates(roots).with_no_client_auth()));
+        let connector = TlsConnector::from(Arc::new(tls::client(roots).unwrap()));
         let (near, far) = tokio::io::duplex(64 * 1024);
         let connecting = connector.connect(LINK_SERVER_NAME.try_into().unwrap(), near);
         tokio::join!(connecting, replica.acceptor().unwrap().accept(far)).0.is_ok()

@@ -14,7 +14,7 @@ use hyper::{
     header::{HOST, RETRY_AFTER},
 };
 use hyper_util::rt::TokioIo;
-use rustls::{ClientConfig, RootCertStore, pki_types::ServerName};
+use rustls::pki_types::ServerName;
 use tokio::{
     io::{AsyncRead, AsyncWrite},
     net::{TcpStream, lookup_host},
@@ -24,7 +24,7 @@ use tokio_rustls::TlsConnector;
 
 use crate::{
     operator::world::PostError::{self, Unreachable},
-    protocol::crypto_provider,
+    protocol::tls,
 };
 
 const TIMEOUT: Duration = Duration::from_secs(10);
@@ -35,13 +35,8 @@ const LONGEST_RATE_LIMIT: Duration = Duration::from_secs(3600);
 const EC2_METADATA: Ipv6Addr = Ipv6Addr::new(0xfd00, 0xec2, 0, 0, 0, 0, 0, 0x254);
 pub const BAD_REQUEST: PostError = Unreachable("no request can be made of the URL and the secret");
 
-/// The roots are compiled in, since the image has no files.
-static TLS: LazyLock<Option<TlsConnector>> = LazyLock::new(|| {
-    let roots = RootCertStore { roots: webpki_roots::TLS_SERVER_ROOTS.into() };
-    let builder = ClientConfig::builder_with_provider(crypto_provider());
-    let config = builder.with_safe_default_protocol_versions().ok()?.with_root_certificates(roots);
-    Some(Arc::new(config.with_no_client_auth()).into())
-});
+static TLS: LazyLock<Option<TlsConnector>> =
+    LazyLock::new(|| Some(Arc::new(tls::client(tls::public_roots()).ok()?).into()));
 
 /// Any status but one of success is an error.
 pub async fn send(request: Request<String>) -> Result<Response<Bytes>, PostError> {

@@ -26,6 +26,7 @@ pub fn build(reader: &Reader, run: Option<&Run>, model: &Runner, node: Option<&s
     let mut container = Container {
         name: Reader::CONTAINER.into(),
         image: Some(settings.image.clone()),
+        command: pod::program(paths::IMAGE_DIR),
         args: Some(arguments(reader, run)),
         resources: resources.clone(),
         security_context: agent.security_context,
@@ -37,7 +38,7 @@ pub fn build(reader: &Reader, run: Option<&Run>, model: &Runner, node: Option<&s
     // A diff takes git, which only the agent's image has.
     if run.is_none() {
         (container.image, container.image_pull_policy) = (agent.image, agent.image_pull_policy);
-        container.command = Some(vec![format!("{}/baton", paths::BINARY_DIR)]);
+        container.command = pod::program(paths::BINARY_DIR);
         mounts.extend([pod::mount(BINARY_VOLUME, paths::BINARY_DIR, true), pod::mount(TMP_VOLUME, "/tmp", false)]);
         install = like.init_containers.into_iter().flatten().find(|it| it.name == INSTALL_CONTAINER);
     }

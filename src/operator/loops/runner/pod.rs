@@ -97,6 +97,7 @@ fn base(runner: &Runner, settings: &Settings) -> PodSpec {
     let install = Container {
         name: INSTALL_CONTAINER.into(),
         image: Some(settings.image.clone()),
+        command: program(paths::IMAGE_DIR),
         args: Some(vec!["install".into(), paths::BINARY_DIR.into()]),
         volume_mounts: Some(vec![mount(BINARY_VOLUME, paths::BINARY_DIR, false)]),
         termination_message_policy: Some("FallbackToLogsOnError".into()),
@@ -105,7 +106,8 @@ fn base(runner: &Runner, settings: &Settings) -> PodSpec {
     let agent = Container {
         name: AGENT_CONTAINER.into(),
         image: Some(process.image.clone()),
-        command: Some(vec![format!("{}/baton", paths::BINARY_DIR), "runner".into()]),
+        command: program(paths::BINARY_DIR),
+        args: Some(vec!["run".into()]),
         env: Some(process.env.clone()),
         env_from: Some(process.env_from.clone()),
         volume_mounts: Some(vec![
@@ -137,6 +139,10 @@ fn base(runner: &Runner, settings: &Settings) -> PodSpec {
         }),
         ..PodSpec::default()
     }
+}
+
+pub fn program(dir: &str) -> Option<Vec<String>> {
+    Some(vec![format!("{dir}/{}", paths::BINARY)])
 }
 
 fn restricted() -> Container {

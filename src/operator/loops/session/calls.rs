@@ -15,20 +15,17 @@ const LONGEST_HOLD: Duration = Duration::from_secs(240);
 impl Draft<'_> {
     /// What the open turn has used, as far as any report has shown.
     pub(super) fn used(&self) -> Usage {
-        let Some(turn) = self.open_turn() else { return Usage::default() };
-        let logged = self.heard.as_ref().and_then(|heard| heard.report.turn.as_ref());
-        turn.usage
-            .at_least(logged.filter(|logged| logged.seq == turn.seq).map(|logged| logged.usage).unwrap_or_default())
+        let report = self.heard.as_ref().map(|heard| heard.report);
+        self.open_turn().map(|turn| turn.used(report)).unwrap_or_default()
     }
 
     /// Returns why a call waits. If the turn must stop instead, it notes that on the turn.
     pub(super) fn clear_calls(&mut self) -> Option<Cause> {
         let runner = self.busy_owner()?.runner.uid.clone();
-        let turn = self.open_turn().filter(|turn| turn.stopped_for.is_none())?;
-        let report = self.heard.as_ref()?.report;
-        report.turn.as_ref().filter(|logged| logged.seq == turn.seq)?;
+        self.open_turn().filter(|turn| turn.stopped_for.is_none())?;
+        let report = self.report_of_turn()?;
         let (calls, since) = (&report.calls, report.calls.waiting_since.as_ref()?.0);
-        let (budget, run) = (self.seen.payer?, self.seen.turn(&self.undecided()?.run)?.run);
+        let (budget, run) = (self.seen.payer?, self.undecided_run()?);
 
         let spent = budget.chain_is_spent(run, self.used()).or_else(|| budget.period_is_spent());
         let own_limit = calls.limited_until.as_ref().map(|until| until.0);

@@ -5,7 +5,7 @@
 
 use super::{Seen, journal};
 use crate::{
-    api::{ActiveRun, ActiveTurn, Cause, Health, Marked, Owner, Runner, Session, SessionStatus},
+    api::{ActiveRun, ActiveTurn, Cause, Health, Marked, Owner, Run, Runner, Session, SessionStatus},
     operator::plan::{Edit, Now, Plan},
     protocol::{Report, Uid},
 };
@@ -72,12 +72,22 @@ impl<'a> Draft<'a> {
         self.status.active_run.as_ref().filter(|active| active.verdict.is_none())
     }
 
+    pub fn undecided_run(&self) -> Option<&'a Run> {
+        Some(self.seen.turn(&self.undecided()?.run)?.run)
+    }
+
     pub fn open_turn(&self) -> Option<&ActiveTurn> {
         self.undecided()?.turn.as_ref()
     }
 
     pub fn open_turn_mut(&mut self) -> Option<&mut ActiveTurn> {
         self.status.active_run.as_mut().filter(|active| active.verdict.is_none())?.turn.as_mut()
+    }
+
+    /// The report that this pass accepted, if it is that of the open turn and from the turn's own Runner.
+    pub fn report_of_turn(&self) -> Option<&'a Report> {
+        let (heard, turn) = (self.heard.as_ref()?, self.open_turn()?);
+        (turn.logged_in(heard.report).is_some() && heard.from == turn.runner.uid).then_some(heard.report)
     }
 
     /// The owner, if the open turn is its own and not that of a predecessor whose log it is to read.

@@ -14,12 +14,12 @@ use crate::{
         plan::Action,
         rules::{child, hints},
     },
-    protocol::{Answer, Decision, Question, Report, ToRunner},
+    protocol::{Answer, Decision, Question, ToRunner},
 };
 
 impl<'a> Draft<'a> {
     pub(super) fn note_question(&mut self) {
-        let (Some(report), Some(run)) = (self.report_of_turn(), self.asking_run()) else { return };
+        let (Some(report), Some(run)) = (self.report_of_turn(), self.undecided_run()) else { return };
         let noted = self.open_turn().and_then(|turn| turn.question.clone());
         let open = report.question.as_ref().map(|question| {
             let name = child::name(run.name(), "approval", &[&run.identity().uid.0, &question.id]);
@@ -41,7 +41,7 @@ impl<'a> Draft<'a> {
     pub(super) fn relay_question(&mut self) {
         let question = self.report_of_turn().and_then(|report| report.question.as_ref());
         let (Some(question), Some(open), Some(run), Some(owner)) =
-            (question, self.open_question().cloned(), self.asking_run(), self.busy_owner().cloned())
+            (question, self.open_question().cloned(), self.undecided_run(), self.busy_owner().cloned())
         else {
             return;
         };
@@ -71,16 +71,6 @@ impl<'a> Draft<'a> {
     fn approval(&self) -> Option<&'a Approval> {
         let question = self.open_question()?;
         self.seen.approval.filter(|approval| approval.puts(question))
-    }
-
-    fn asking_run(&self) -> Option<&'a Run> {
-        Some(self.seen.turn(&self.undecided()?.run)?.run)
-    }
-
-    fn report_of_turn(&self) -> Option<&'a Report> {
-        let (heard, turn) = (self.heard.as_ref()?, self.open_turn()?);
-        let is_of_turn = heard.report.turn.as_ref().is_some_and(|logged| logged.seq == turn.seq);
-        (is_of_turn && heard.from == turn.runner.uid).then_some(heard.report)
     }
 }
 

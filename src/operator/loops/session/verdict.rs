@@ -61,7 +61,7 @@ impl<'a> Draft<'a> {
             let doubtful = turn.dispatched_at.is_some() || heard.report.damaged;
             if doubtful { Evidence::OutcomeUnknown(why) } else { Evidence::NeverDispatched(why) }
         };
-        let outcome = match heard.report.turn.as_ref().filter(|logged| logged.seq == turn.seq) {
+        let outcome = match turn.logged_in(heard.report) {
             Some(logged) => logged.outcome.as_ref(),
             None if complete => return undispatched(""),
             None => return Evidence::Nothing,
@@ -109,9 +109,9 @@ impl<'a> Draft<'a> {
             self.pass(Verdict::new(RunPhase::Cancelled, cause));
         } else if let Some(cause) = self.exhausted_starts() {
             self.pass(Verdict::new(RunPhase::Failed, cause));
-        } else if let (Err(cause), Some(blueprint)) = (self.seen.checkout(), &self.seen.blueprint) {
+        } else if let (Err(cause), Some(blueprint)) = (&self.seen.checkout, &self.seen.blueprint) {
             blueprint.check(&mut self.before);
-            self.pass(Verdict::new(RunPhase::Failed, cause));
+            self.pass(Verdict::new(RunPhase::Failed, cause.clone()));
         }
     }
 
