@@ -46,6 +46,7 @@ lint: tools ## Check format, scripts, chart, alerts, clippy and CRD drift
 	$(LOCAL)/lint chart
 	$(LOCAL)/lint monitoring
 	cargo clippy --locked --release --all-targets -- -D warnings
+	cargo clippy --locked --release --test chaos --test bench -- -D warnings
 	@$(MAKE) build
 	$(LOCAL)/lint crds
 

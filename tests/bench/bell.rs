@@ -4,6 +4,7 @@ use std::{
     fs::{self, Permissions},
     os::unix::fs::PermissionsExt,
     path::Path,
+    thread,
     time::{Duration, Instant},
 };
 
@@ -44,6 +45,11 @@ impl Bell {
         cause();
         self.wait();
         started.elapsed()
+    }
+
+    /// The same for a `cause` that may go on after the ring.
+    pub fn time_beside<T: Send>(&mut self, cause: impl FnOnce() -> T + Send) -> Duration {
+        thread::scope(|scope| self.time(|| scope.spawn(cause)))
     }
 
     /// The same for a `cause` that leads to a new claim, the only one in the namespace that has no bell.

@@ -1,7 +1,7 @@
 //! Times Baton beside what Kubernetes alone does, on the same cluster and in the same run.
 //!
 //! A start is timed from just before the API call until the process itself reports, through a FIFO on its volume.
-//! Arguments select groups: `warm`, `pool`, `cold`, `gateway`, `throughput`, `memory`, `growth`, `recovery` and `logs`.
+//! Arguments select among the [`GROUPS`].
 
 #![allow(clippy::unwrap_used, clippy::expect_used, clippy::panic)]
 
@@ -21,76 +21,146 @@ mod provider;
 
 mod baselines;
 mod bell;
+mod chart;
+mod dashboard;
+mod fleet;
 mod gateway;
+mod inputs;
 mod memory;
 mod plugin;
+mod process;
+mod profile;
 mod runs;
 mod samples;
 mod scale;
+mod table;
+mod webhooks;
 
-use std::cell::LazyCell;
+use std::{path::Path, sync::LazyLock};
 
 use runs::Exit;
-use samples::{baseline, compare};
 use support::{Sandbox, suite};
+use table::{
+    Baseline,
+    Target::{TimesAsLong, TimesSooner},
+    aim, baseline, compare,
+};
 
 const SLOW_ROUNDS: usize = 10;
 const FAST_ROUNDS: usize = 200;
 
+const GROUPS: [(&str, fn()); 12] = [
+    ("warm", warm),
+    ("pool", pool),
+    ("cold", cold),
+    ("recovery", recovery),
+    ("throughput", throughput),
+    ("gateway", gateway),
+    ("memory", memory),
+    ("plugin", plugin),
+    ("webhooks", webhooks),
+    ("dashboard", dashboard),
+    ("growth", growth),
+    ("fleet", fleet),
+];
+
+static JOB: LazyLock<Baseline> = LazyLock::new(|| baseline("Job start", alone(baselines::job_start)));
+
 fn main() {
+    let chosen: Vec<String> = std::env::args().skip(1).collect();
+    let names = GROUPS.map(|(name, _)| name);
+    assert!(chosen.iter().all(|name| names.contains(&&**name)), "the groups are {}", names.join(", "));
     suite::require_installation();
     suite::repair();
-    samples::print_header();
 
-    let write = LazyCell::new(|| baseline("API write until its watch event", alone(baselines::api_write)));
-    let job = LazyCell::new(|| baseline("Job start", alone(baselines::job_start)));
-    let new_job = LazyCell::new(|| baseline("Job start, new volume", alone(baselines::job_start_on_a_new_volume)));
-    let rerun = LazyCell::new(|| baseline("Job Pod deleted until its rerun", alone(baselines::job_rerun)));
-    let groups: Vec<String> = std::env::args().skip(1).collect();
-    let wanted = |group: &str| groups.is_empty() || groups.iter().any(|name| name == group);
+    table::print_header();
+    for (_, measure) in GROUPS.iter().filter(|(name, _)| chosen.is_empty() || chosen.iter().any(|it| it == name)) {
+        measure();
+    }
+    let file = Path::new(env!("CARGO_TARGET_TMPDIR")).join("performance.svg");
+    chart::draw(&table::GOALS.lock(), &file);
+    println!("\nThe chart is {}", file.display());
+}
 
-    let mut writes = None;
-    if wanted("warm") {
-        let (follow_up, counted) = alone(|s| runs::warm_follow_up(s, 0));
-        compare("Warm follow-up", follow_up, &[&job, &write]);
-        compare("Warm follow-up, 200 KiB prompt", alone(|s| runs::warm_follow_up(s, 200 * 1024)).0, &[&job]);
-        compare("Warm follow-up by a Message", alone(runs::warm_comment), &[&job]);
-        writes = Some(counted);
-    }
-    if wanted("pool") {
-        compare("New Task from the pool", alone(runs::start_from_pool), &[&job]);
-    }
-    if wanted("cold") {
-        compare("Cold Run start, new volume", alone(runs::cold_start), &[&new_job]);
-    }
-    if wanted("gateway") {
-        let (direct, through) = gateway::chunk_delays();
-        compare("Streamed chunk through the gateway", through, &[&baseline("Streamed chunk, direct", direct)]);
-    }
-    if wanted("throughput") {
-        let jobs = baseline("Each of 50 Jobs at once", alone(baselines::job_throughput));
-        compare("Each warm turn, over 50 Tasks", alone(scale::throughput), &[&jobs]);
-    }
-    if wanted("memory") {
-        memory::idle_operator();
-        alone(memory::runner);
-    }
-    if wanted("growth") {
-        let (get, status) = alone(|s| {
-            scale::growth(s);
-            plugin::listing(s)
-        });
-        compare("kubectl baton status, 10,000 Runs", status, &[&baseline("kubectl get, 10,000 Runs", get)]);
-    }
-    if wanted("recovery") {
-        compare("Busy Pod deleted until its continuation", alone(runs::continuation), &[&rerun]);
-        compare("17 results after the leader's exit", alone(|s| runs::reattachment(s, Exit::Graceful)), &[]);
-        compare("17 results after the leader's crash", alone(|s| runs::reattachment(s, Exit::Crash)), &[]);
-    }
-    if wanted("logs") {
-        alone(plugin::logs);
-    }
-    writes.iter().for_each(|writes| println!("\nAPI writes for a warm turn, the Run's creation included: {writes:.1}"));
+fn warm() {
+    let (job, write) = (&*JOB, baseline("API write until its watch event", alone(baselines::api_write)));
+    let follow_up = alone(|s| runs::warm_follow_up(s, 0));
+    aim("Warm follow-up", &follow_up, 50, job, TimesSooner(30.0));
+    aim("Warm follow-up, 99th percentile", &follow_up, 99, job, TimesSooner(10.0));
+    compare("Warm follow-up", &follow_up, &[&write]);
+    compare("Warm follow-up, 200 KiB prompt", &alone(|s| runs::warm_follow_up(s, inputs::LARGE_PROMPT)), &[job]);
+    compare("Warm follow-up by a Message", &alone(runs::warm_comment), &[job]);
+    compare("Warm follow-up by a monitor", &alone(runs::monitor), &[job]);
+    alone(runs::quiet_spells);
+}
+
+fn pool() {
+    aim("New Task from the pool", &alone(runs::start_from_pool), 50, &JOB, TimesSooner(15.0));
+}
+
+fn cold() {
+    let job = baseline("Job start, new volume", alone(baselines::job_start_on_a_new_volume));
+    aim("Cold Task", &alone(runs::cold_start), 50, &job, TimesAsLong(1.5));
+    compare("Follow-up that retires its Runner", &alone(runs::retirement), &[&JOB]);
+    compare("Task deleted until nothing is left", &alone(runs::deletion), &[]);
+}
+
+fn recovery() {
+    let rerun = baseline("Job Pod deleted until its rerun", alone(baselines::job_rerun));
+    aim("Busy Pod deleted, until its continuation", &alone(runs::continuation), 50, &rerun, TimesSooner(3.0));
+    compare("17 results after the leader's exit", &alone(|s| runs::reattachment(s, Exit::Graceful)), &[]);
+    compare("17 results after the leader's crash", &alone(|s| runs::reattachment(s, Exit::Crash)), &[]);
+}
+
+fn throughput() {
+    let jobs = baseline("Each of 50 Jobs at once", alone(baselines::job_throughput));
+    aim("Each warm turn, over 50 Tasks", &alone(scale::throughput), 50, &jobs, TimesSooner(17.0));
+}
+
+fn gateway() {
+    let (direct, through) = gateway::chunk_delays();
+    compare("Streamed chunk through the gateway", &through, &[&baseline("Streamed chunk, direct", direct)]);
+}
+
+fn memory() {
+    memory::idle_operator();
+    alone(memory::runner);
+}
+
+fn plugin() {
+    let job = &*JOB;
+    alone(|s| plugin::turns(s, job));
+    alone(|s| plugin::reading(s, job));
+}
+
+fn webhooks() {
+    let job = &*JOB;
+    alone(|s| webhooks::routine(s, job));
+    alone(|s| webhooks::channel(s, job));
+}
+
+fn dashboard() {
+    alone(|s| dashboard::measure(s, &s.person("baton-admin"), &mut runs::warm_task(s, "work"), "one Task"));
+}
+
+fn growth() {
+    alone(|s| {
+        let (mut bell, admin) = (runs::warm_task(s, "work"), s.person("baton-admin"));
+        let early = scale::growth(s, &mut bell);
+        plugin::listing(s, &admin);
+        dashboard::measure(s, &admin, &mut bell, "10,000 Runs");
+        scale::restart(s, &mut bell);
+        scale::many_runners(s, &mut bell, &early);
+    });
+}
+
+/// The end of [`growth`], without the history.
+fn fleet() {
+    alone(|s| {
+        let mut bell = runs::warm_task(s, "work");
+        let early = baseline("Follow-up, turns 1 to 100", scale::follow_ups(s, &mut bell, "early", 100));
+        scale::many_runners(s, &mut bell, &early);
+    });
 }
 
 /// Measures in a namespace that is gone before the next measurement begins.

@@ -1,18 +1,21 @@
 //! What Baton takes.
 
-use std::{fs, time::Instant};
+use std::{collections::HashSet, fs, thread, time::Duration};
 
-use futures::{TryStreamExt, future::ready};
-use kube::api::{WatchEvent, WatchParams};
+use k8s_openapi::jiff::Timestamp;
 
 use crate::{
     FAST_ROUNDS, SLOW_ROUNDS,
     bell::{Bell, RING, make_fifo},
-    samples::Samples,
-    support::{cluster::call, prelude::*},
+    inputs::comments,
+    profile::Profile,
+    samples::{Samples, time, time_until},
+    support::prelude::*,
 };
 
 const BUSY_RUNNERS: usize = 17;
+const SETTLE: Duration = Duration::from_secs(3);
+const SPELL: Duration = Duration::from_secs(10);
 
 pub fn cold_start(s: &Sandbox) -> Samples {
     s.agent(json!({}));
@@ -23,17 +26,32 @@ pub fn cold_start(s: &Sandbox) -> Samples {
     })
 }
 
-/// Also returns the API writes for each turn. The padding comes first, so the bell rings once the whole has arrived.
-pub fn warm_follow_up(s: &Sandbox, padding: usize) -> (Samples, f64) {
-    let prompt = format!("#{}\n{RING}", "x".repeat(padding));
+/// The padding comes first, so the bell rings once the whole prompt has arrived.
+pub fn warm_follow_up(s: &Sandbox, padding: usize) -> Samples {
     let mut bell = warm_task(s, "work");
-    let before = writes_so_far();
+    let profile = Profile::begin();
     let samples = Samples::take(FAST_ROUNDS, |name| {
+        let prompt = format!("{}{RING}", comments(padding));
         let time = bell.time(|| s.follow_up("work", name, &prompt));
         wait_until_idle(s, "work", name);
         time
     });
-    (samples, (writes_so_far() - before) / FAST_ROUNDS as f64)
+    profile.print(&format!("a turn, with {} KiB of prompt", padding / 1024), FAST_ROUNDS as f64);
+    samples
+}
+
+/// What a Task costs while nothing happens, and while its turn prints.
+pub fn quiet_spells(s: &Sandbox) {
+    let watch = |state: &str| {
+        thread::sleep(SETTLE);
+        let profile = Profile::begin();
+        thread::sleep(SPELL);
+        profile.print(&format!("a second, {state}"), SPELL.as_secs_f64());
+    };
+    warm_task(s, "work");
+    watch("one idle Runner");
+    s.follow_up("work", "streaming", "while sleep 0.02; do date; done");
+    watch("one streaming turn");
 }
 
 pub fn warm_comment(s: &Sandbox) -> Samples {
@@ -50,11 +68,39 @@ pub fn warm_comment(s: &Sandbox) -> Samples {
 pub fn start_from_pool(s: &Sandbox) -> Samples {
     s.agent(json!({"warmRunners": 1}));
     Samples::take(2 * SLOW_ROUNDS, |name| {
-        let member = s.warm_pool(1, |_| true).remove(0);
-        let mut bell = Bell::hang(&s.get(&s.get::<Runner>(&member).spec.workspace_claim));
-        let time = bell.time(|| s.start(name, RING));
-        assert_eq!(s.ends(name, Succeeded).runner, Some(member));
+        let time = pool_bell(s).time(|| s.start(name, RING));
+        assert!(s.get::<Runner>(&s.ends(name, Succeeded).runner.unwrap()).spec.session.is_none(), "it started cold");
         time
+    })
+}
+
+/// From the time that a monitor names, which is a whole second, until its prompt.
+pub fn monitor(s: &Sandbox) -> Samples {
+    let mut bell = warm_task(s, "work");
+    Samples::take(SLOW_ROUNDS / 2, |_| {
+        let at = Timestamp::from_second(Timestamp::now().as_second() + 2).unwrap();
+        s.patch::<Task>("work", json!({"spec": {"monitor": {"at": at.to_string(), "prompt": RING}}}));
+        bell.wait();
+        Timestamp::now().duration_since(at).try_into().unwrap()
+    })
+}
+
+/// A follow-up after a change of the Agent, which retires the warm Runner.
+pub fn retirement(s: &Sandbox) -> Samples {
+    let mut bell = warm_task(s, "work");
+    Samples::take(SLOW_ROUNDS, |name| {
+        let time = bell.time(|| (s.set_version(name), s.follow_up("work", name, RING)));
+        wait_until_idle(s, "work", name);
+        time
+    })
+}
+
+pub fn deletion(s: &Sandbox) -> Samples {
+    s.agent(json!({}));
+    Samples::take(SLOW_ROUNDS / 2, |name| {
+        s.start(name, "true");
+        s.started_pod(&s.ends(name, Succeeded).runner.unwrap());
+        time(|| (s.delete::<Run>(name), s.wait_for_no_leftovers()))
     })
 }
 
@@ -90,36 +136,25 @@ pub fn reattachment(s: &Sandbox, exit: Exit) -> Samples {
     Samples::take(3, |round| {
         operator::repair();
         let gates: Vec<_> = tasks.iter().map(|task| wait_at_gate(s, task, round)).collect();
-        let (leader, runs) = (operator::leader(), s.api::<Run>());
-        let version = call(runs.list(&Default::default())).unwrap().metadata.resource_version.unwrap();
-        let events = call(runs.watch(&WatchParams::default(), &version)).unwrap();
-
-        let started = Instant::now();
-        match exit {
-            Exit::Crash => operator::kill(&leader).unwrap(),
-            Exit::Graceful => {
-                operator::stop(&leader);
-                // Or the old leader would record the results on its way out.
-                until("the Lease to be released", || operator::holder().as_deref() != Some(leader.name()));
+        let leader = operator::leader();
+        let end_leader_and_turns = || {
+            match exit {
+                Exit::Crash => operator::kill(&leader).unwrap(),
+                Exit::Graceful => {
+                    operator::stop(&leader);
+                    // Or the old leader would record the results on its way out.
+                    until("the Lease to be released", || operator::holder().as_deref() != Some(leader.name()));
+                }
             }
-        }
-        drop(gates);
-        let mut succeeded = std::collections::HashSet::new();
-        let mut last = Box::pin(events.try_filter(|event| {
-            if let WatchEvent::Modified(run) = event {
-                succeeded
-                    .extend((run.phase() == Succeeded && run.name().ends_with(round)).then(|| run.name().to_owned()));
-            }
-            ready(succeeded.len() == BUSY_RUNNERS)
-        }));
-        call(last.try_next()).unwrap().unwrap();
-        started.elapsed()
+            drop(gates);
+        };
+        time_until(s, end_leader_and_turns, all_succeed(round, BUSY_RUNNERS))
     })
 }
 
 /// Starts a turn that ends the moment that the returned file is closed.
 fn wait_at_gate(s: &Sandbox, task: &Busy, round: &str) -> fs::File {
-    let run = format!("{}-{round}", task.run);
+    let run = format!("{round}-{}", task.run);
     let gate = fs::File::options().read(true).write(true).open(task.witness.file("gate")).unwrap();
     s.follow_up(&task.run, &run, r#"{ touch "$BATON_RUN"; cat; } <gate"#);
     until("the turn to reach its gate", || task.witness.file(&run).exists());
@@ -127,28 +162,28 @@ fn wait_at_gate(s: &Sandbox, task: &Busy, round: &str) -> fs::File {
 }
 
 pub fn warm_task(s: &Sandbox, task: &str) -> Bell {
-    s.agent(json!({}));
+    s.agent(json!({"idleTimeout": "1h"}));
     s.start(task, "true");
     wait_until_idle(s, task, task);
     Bell::hang(&s.list()[0])
 }
 
+/// For [`time_until`]: true once so many of the Runs whose names start with `round` have succeeded.
+pub fn all_succeed(round: &str, count: usize) -> impl FnMut(&Run) -> bool {
+    let mut succeeded = HashSet::new();
+    move |run| {
+        succeeded.extend((run.phase() == Succeeded && run.name().starts_with(round)).then(|| run.name().to_owned()));
+        succeeded.len() == count
+    }
+}
+
+/// Waits for a pool of one, and hangs a bell on its volume.
+pub fn pool_bell(s: &Sandbox) -> Bell {
+    let member = s.warm_pool(1, |_| true).remove(0);
+    Bell::hang(&s.get(&s.get::<Runner>(&member).spec.workspace_claim))
+}
+
 pub fn wait_until_idle(s: &Sandbox, task: &str, run: &str) {
     s.ends(run, Succeeded);
     s.wait(task, "be idle", |session: &Session| session.active_run().is_none());
-}
-
-/// The API server's own count, conflicts included, for Baton's kinds and what it makes.
-fn writes_so_far() -> f64 {
-    let metrics = cluster::run("kubectl", &["get", "--raw", "/metrics"]).unwrap();
-    let has = |line: &str, label: &str, values: &[&str]| {
-        values.iter().any(|value| line.contains(&format!(",{label}=\"{value}\"")))
-    };
-    let writes = metrics.lines().filter(|line| {
-        line.starts_with("apiserver_request_total{")
-            && has(line, "verb", &["POST", "PUT", "PATCH", "APPLY", "DELETE"])
-            && (has(line, "group", &["baton.dev"])
-                || has(line, "resource", &["pods", "persistentvolumeclaims", "events"]))
-    });
-    writes.map(|line| line.rsplit(' ').next().unwrap().parse::<f64>().unwrap()).sum()
 }

@@ -1,46 +1,54 @@
-//! Measured times, and the table of them.
+//! Measured times.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+use futures::{TryStreamExt, future::ready};
+use kube::api::{ListParams, WatchEvent, WatchParams};
+
+use crate::support::{Object, Sandbox, cluster::call};
 
 pub struct Samples(Vec<Duration>);
 
 impl Samples {
     /// `measure` gets a name for the objects of its round.
     pub fn take(rounds: usize, mut measure: impl FnMut(&str) -> Duration) -> Self {
-        let mut times: Vec<_> = (0..rounds).map(|round| measure(&format!("round-{round}"))).collect();
-        times.sort();
-        Self(times)
+        (0..rounds).map(|round| measure(&format!("round-{round}"))).collect()
+    }
+
+    pub fn count(&self) -> usize {
+        self.0.len()
     }
 
     /// In milliseconds, by nearest rank: of fewer than 100 samples, the 99th is the slowest.
-    fn percentile(&self, percent: usize) -> f64 {
+    pub fn percentile(&self, percent: usize) -> f64 {
         self.0[(self.0.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1000.0
     }
 }
 
-pub struct Baseline {
-    name: &'static str,
-    median: f64,
+impl FromIterator<Duration> for Samples {
+    fn from_iter<I: IntoIterator<Item = Duration>>(times: I) -> Self {
+        let mut times = Vec::from_iter(times);
+        times.sort();
+        Self(times)
+    }
 }
 
-/// Markdown, printed a row at a time.
-pub fn print_header() {
-    println!("| {:40} | {:>4} | {:>8} | {:>8} | p50 against the baseline's |", "Measure", "n", "p50 ms", "p99 ms");
-    println!("|{:-<42}|{:->6}|{:->10}|{:->10}|---|", "", ":", ":", ":");
+pub fn time<T>(work: impl FnOnce() -> T) -> Duration {
+    let started = Instant::now();
+    work();
+    started.elapsed()
 }
 
-pub fn baseline(name: &'static str, samples: Samples) -> Baseline {
-    let median = samples.percentile(50);
-    compare(name, samples, &[]);
-    Baseline { name, median }
-}
-
-pub fn compare(name: &str, samples: Samples, baselines: &[&Baseline]) {
-    let (count, median, tail) = (samples.0.len(), samples.percentile(50), samples.percentile(99));
-    let ratio = |baseline: &&Baseline| match baseline.median / median {
-        sooner if sooner >= 1.0 => format!("{sooner:.1}x sooner than \"{}\"", baseline.name),
-        sooner => format!("{:.1}x as long as \"{}\"", 1.0 / sooner, baseline.name),
-    };
-    let ratios = baselines.iter().map(ratio).collect::<Vec<_>>().join("; ");
-    println!("| {name:40} | {count:4} | {median:8.2} | {tail:8.2} | {ratios} |");
+/// The time from just before `cause` until a watch shows an object that `holds`. Polling would be too coarse.
+pub fn time_until<K: Object, T>(s: &Sandbox, cause: impl FnOnce() -> T, mut holds: impl FnMut(&K) -> bool) -> Duration {
+    let api = s.api::<K>();
+    let version = call(api.list_metadata(&ListParams::default().limit(1))).unwrap().metadata.resource_version.unwrap();
+    let events = call(api.watch(&WatchParams::default(), &version)).unwrap();
+    let mut awaited = Box::pin(events.try_filter(|event| {
+        ready(matches!(event, WatchEvent::Added(object) | WatchEvent::Modified(object) if holds(object)))
+    }));
+    let started = Instant::now();
+    let _cause = cause();
+    call(awaited.try_next()).unwrap().unwrap();
+    started.elapsed()
 }

@@ -4,10 +4,7 @@ use std::{env, fs};
 
 use k8s_openapi::api::core::v1::Secret;
 
-use crate::{
-    approvals::{asked, decide},
-    support::{prelude::*, scripted::SERVER, suite},
-};
+use crate::support::{prelude::*, scripted::SERVER, suite};
 
 const TICKING: &str = "while :; do echo first >>steps; sleep 0.2; done";
 /// Prints how many files and process environments hold the model's key, and how many the stand-in, which shows that
@@ -140,14 +137,14 @@ fn asks(s: &Sandbox, agent: &str) {
     s.patch::<Agent>(agent, json!({"spec": {"approvalPolicy": "Ask"}}));
     s.start_with(agent, "work", "[[run: touch approved]]");
     let witness = s.witness("work");
-    let (approval, _) = asked(s, "work", "touch approved");
+    let (approval, _) = s.asked("work", "touch approved");
     assert!(!witness.file("approved").exists());
-    decide(s, &approval, "Allow");
+    s.decide(&approval, "Allow");
     s.ends("work", Succeeded);
     assert!(witness.file("approved").exists());
 
     s.follow_up("work", "refused", "[[run: touch denied]]");
-    decide(s, &asked(s, "refused", "touch denied").0, "Deny");
+    s.decide(&s.asked("refused", "touch denied").0, "Deny");
     s.ends("refused", Succeeded);
     assert!(!witness.file("denied").exists());
 }

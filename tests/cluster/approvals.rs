@@ -16,30 +16,6 @@ pub fn tests() -> Vec<Trial> {
     ]
 }
 
-/// Prompted with `asks`, it requests `touch first` and then `touch second`, and tells what it was answered.
-pub fn asking_agent(s: &Sandbox) -> &'static str {
-    let command = json!(["sh", "-c", include_str!("../runner/agent.sh"), "agent", "{}"]);
-    s.named_agent(
-        "asker",
-        json!({"protocol": "ACP", "command": command, "approvalPolicy": "Ask", "askMode": "careful"}),
-    );
-    "asker"
-}
-
-/// Waits for the Run to wait on an Approval of `command`. Returns its name, and the Run's command that allows it.
-#[track_caller]
-pub fn asked(s: &Sandbox, run: &str, command: &str) -> (String, String) {
-    let is_it = |it: &Approval| it.spec.run == run && it.spec.step.command == command && it.status.is_some();
-    let approval = eventually(&format!("an Approval of {command:?}"), || s.list().into_iter().find(is_it));
-    let message = s.waits_because(run, Reason::ApprovalNeeded, approval.name());
-    assert_eq!(s.get::<Run>(run).phase(), Waiting);
-    (approval.name().into(), message[message.find("kubectl patch").unwrap()..].into())
-}
-
-pub fn decide(s: &Sandbox, approval: &str, decision: &str) {
-    s.patch::<Approval>(approval, json!({"spec": {"decision": decision}}));
-}
-
 fn becomes(s: &Sandbox, approval: &str, phase: ApprovalPhase) {
     s.wait(approval, &format!("be {phase:?}"), |approval: &Approval| approval.phase() == phase);
 }
@@ -52,16 +28,16 @@ fn codex_asks_even_in_a_conversation_that_began_unasked_and_shows_its_edits(s: &
     s.patch::<Agent>("codex", json!({"spec": {"approvalPolicy": "Ask"}}));
 
     s.follow_up("work", "read", "[[run: cat note]]");
-    decide(s, &asked(s, "read", "cat note").0, "Allow");
+    s.decide(&s.asked("read", "cat note").0, "Allow");
     let read = s.ends("read", Succeeded);
     assert!(read.result.contains("printed: free") && read.conversation == free.conversation, "{read:?}");
 
     let patch = "*** Begin Patch\n*** Add File: added\n+walrus\n*** End Patch";
     s.follow_up("work", "edit", &format!("[[run: apply_patch <<'END'\n{patch}\nEND]]"));
-    let (edit, _) = asked(s, "edit", "");
+    let (edit, _) = s.asked("edit", "");
     let step = s.get::<Approval>(&edit).spec.step;
     assert!(step.tool == "edit" && step.details.contains("walrus") && step.details.contains("/added"), "{step:?}");
-    decide(s, &edit, "Deny");
+    s.decide(&edit, "Deny");
     s.ends("edit", Succeeded);
     assert!(!s.witness("work").file("added").exists());
 }
@@ -77,8 +53,8 @@ fn an_approver_answers_once_and_nobody_else_can(s: &Sandbox) {
     };
     let refused =
         |result: Result<String, String>, why| assert!(result.as_ref().unwrap_err().contains(why), "{result:?}");
-    s.start_with(asking_agent(s), "work", "asks");
-    let (first, allow) = asked(s, "work", "touch first");
+    s.start_with(s.asking_agent(), "work", "asks");
+    let (first, allow) = s.asked("work", "touch first");
 
     refused(patch(BOB, &first, json!({"decision": "Allow"})), "cannot patch");
     refused(create_as(s, BOB, "Approval", "own", json!(s.get::<Approval>(&first).spec)), "only the operator creates");
@@ -86,7 +62,7 @@ fn an_approver_answers_once_and_nobody_else_can(s: &Sandbox) {
     assert!(!s.witness("work").file("first").exists());
     s.paste_command(&allow.replace("kubectl", "kubectl --as=alice"));
 
-    let (second, _) = asked(s, "work", "touch second");
+    let (second, _) = s.asked("work", "touch second");
     patch(ALICE, &second, json!({"decision": "Deny"})).unwrap();
     refused(patch(ALICE, &second, json!({"decision": "Allow"})), "answered once");
     refused(patch(ALICE, &second, json!({"decision": null})), "answered once");
@@ -102,8 +78,8 @@ fn an_approver_answers_once_and_nobody_else_can(s: &Sandbox) {
 }
 
 fn a_restored_approval_allows_nothing_and_the_question_is_put_again(s: &Sandbox) {
-    s.start_with(asking_agent(s), "work", "asks");
-    let (name, _) = asked(s, "work", "touch first");
+    s.start_with(s.asking_agent(), "work", "asks");
+    let (name, _) = s.asked("work", "touch first");
     let original = s.get::<Approval>(&name);
     let mut copy = json!({"metadata": {"ownerReferences": original.metadata.owner_references}, "spec": original.spec});
     copy["spec"]["decision"] = json!("Allow");
@@ -117,7 +93,7 @@ fn a_restored_approval_allows_nothing_and_the_question_is_put_again(s: &Sandbox)
     s.wait_for_removal::<Approval>(&name);
     drop(bar);
 
-    assert_eq!(asked(s, "work", "touch first").0, name);
+    assert_eq!(s.asked("work", "touch first").0, name);
     let again = s.get::<Approval>(&name);
     assert_ne!(again.identity(), copy.identity());
     assert_eq!(again.spec, original.spec);
@@ -152,7 +128,7 @@ impl Drop for BarUndecided<'_> {
 }
 
 fn an_approval_expires_to_a_denial_or_dies_with_its_turn(s: &Sandbox) {
-    let agent = asking_agent(s);
+    let agent = s.asking_agent();
     let too_late = |name: &str| {
         let error = s.try_patch::<Approval>(name, json!({"spec": {"decision": "Allow"}})).unwrap_err().to_string();
         assert!(error.contains("too late"), "{error}");
@@ -167,11 +143,11 @@ fn an_approval_expires_to_a_denial_or_dies_with_its_turn(s: &Sandbox) {
 
     s.patch::<Agent>(agent, json!({"spec": {"approvalTimeout": "1h", "recovery": {"maxContinuations": 0}}}));
     s.follow_up("work", "cancelled", "asks");
-    let (cancelled, _) = asked(s, "cancelled", "touch first");
+    let (cancelled, _) = s.asked("cancelled", "touch first");
     s.cancel("cancelled");
     s.ends("cancelled", Cancelled);
     s.follow_up("work", "lost", "asks");
-    let (lost, _) = asked(s, "lost", "touch first");
+    let (lost, _) = s.asked("lost", "touch first");
     s.delete::<Pod>(&s.get::<Run>("lost").status.unwrap().runner.unwrap());
     s.ends("lost", Lost);
 

@@ -6,10 +6,7 @@ use std::{
     path::Path,
 };
 
-use crate::{
-    approvals::{asked, asking_agent},
-    support::{browser::Browser, plugin::Invocation, prelude::*},
-};
+use crate::support::{browser::Browser, plugin::Invocation, prelude::*};
 
 const MARKUP: &str = "<img src=x onerror=document.title=1><script>document.title=2</script>";
 
@@ -36,7 +33,7 @@ fn the_page_draws_a_loss_and_its_buttons_work(s: &Sandbox) {
     let mut page = Browser::open(&url);
     page.shows("#transcript .output", "Migrated 9 of 14 tables");
 
-    s.start_with(asking_agent(s), "release-notes", "asks");
+    s.start_with(s.asking_agent(), "release-notes", "asks");
     s.delete::<Pod>(&s.get::<Run>("migrate-schema").status.unwrap().runner.unwrap());
     let continuation = s.continuation("migrate-schema");
     page.shows("#transcript .output", "Found 9 tables already migrated");
@@ -65,7 +62,7 @@ fn the_page_draws_a_loss_and_its_buttons_work(s: &Sandbox) {
         json!(["Baton", 0, 1])
     );
 
-    asked(s, "release-notes", "touch first");
+    s.asked("release-notes", "touch first");
     page.clicks("#tasks a", "release-notes");
     page.shows(".question pre", "touch first");
     page.screenshot(&Path::new(env!("CARGO_TARGET_TMPDIR")).join("dashboard-question.png"));

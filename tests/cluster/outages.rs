@@ -2,10 +2,7 @@
 
 use baton::runner::record::Record;
 
-use crate::{
-    approvals::{asked, asking_agent, decide},
-    support::{faults::signal, prelude::*},
-};
+use crate::support::{faults::signal, prelude::*};
 
 pub fn tests() -> Vec<Trial> {
     trials![
@@ -19,18 +16,18 @@ pub fn tests() -> Vec<Trial> {
 fn a_rollout_and_a_killed_leader_lose_no_turn_and_no_question(s: &Sandbox) {
     // With no allowance, a reattachment that used an attempt or a continuation would show.
     s.agent(json!({"recovery": {"maxStartAttempts": 1, "maxContinuations": 0}}));
-    s.start_with(asking_agent(s), "asking", "asks");
+    s.start_with(s.asking_agent(), "asking", "asks");
     let busy = s.many_busy(3);
-    let (question, _) = asked(s, "asking", "touch first");
+    let (question, _) = s.asked("asking", "touch first");
 
     operator::roll_out();
     s.finish(&busy[0]);
     s.start("starting", &witness::quick());
     eventually("a Pod for the dying leader to leave behind", || s.list::<Pod>().get(busy.len() + 1).map(drop));
     operator::kill_leader();
-    decide(s, &question, "Allow");
+    s.decide(&question, "Allow");
 
-    decide(s, &asked(s, "asking", "touch second").0, "Deny");
+    s.decide(&s.asked("asking", "touch second").0, "Deny");
     assert_eq!(s.ends("asking", Succeeded).result, "first: once. second: no. ");
     busy.iter().for_each(|busy| s.finish(busy));
     s.ends("starting", Succeeded);

@@ -2,10 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::{
-    approvals::{asked, asking_agent},
-    support::{model::model_call, plugin::assert_has, prelude::*},
-};
+use crate::support::{model::model_call, plugin::assert_has, prelude::*};
 
 pub fn tests() -> Vec<Trial> {
     trials![
@@ -163,13 +160,13 @@ fn run_follows_an_automatic_retry(s: &Sandbox) {
 
 fn questions_are_answered_by_an_approver_or_in_the_chat(s: &Sandbox) {
     let (user, approver, admin) = (s.person("baton-user"), s.person("baton-approver"), s.person("baton-admin"));
-    s.start_with(asking_agent(s), "work", "asks");
-    let (first, _) = asked(s, "work", "touch first");
+    s.start_with(s.asking_agent(), "work", "asks");
+    let (first, _) = s.asked("work", "touch first");
     assert_has(&user.does(&["explain", "work"]), &["is Waiting", "command | touch first", "baton approve", &first]);
     user.is_told(&["approve", &first], "Ask an admin for a role");
     assert_has(&approver.start(&["approve", &first]).exits(0).1, &["touch first"]);
     approver.is_told(&["deny", &first], "already answered: Allow");
-    asked(s, "work", "touch second");
+    s.asked("work", "touch second");
     approver.does(&["deny", "work"]);
     assert_eq!(s.ends("work", Succeeded).result, "first: once. second: no. ");
 

@@ -61,8 +61,12 @@ impl Browser {
         browser.call("Runtime.enable", json!({}));
         let screen = json!({"width": 1280, "height": 700, "deviceScaleFactor": 1, "mobile": false});
         browser.call("Emulation.setDeviceMetricsOverride", screen);
-        browser.call("Page.navigate", json!({"url": url}));
+        browser.visit(url);
         browser
+    }
+
+    pub fn visit(&mut self, url: &str) {
+        self.call("Page.navigate", json!({"url": url}));
     }
 
     /// The result is null after an error, as while a page is loading.

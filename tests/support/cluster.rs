@@ -45,7 +45,7 @@ pub fn call<T>(request: impl Future<Output = kube::Result<T>>) -> kube::Result<T
 }
 
 /// Standard output, or on failure standard error.
-fn output(command: &mut Command) -> Result<String, String> {
+pub fn output(command: &mut Command) -> Result<String, String> {
     let described = format!("{command:?}");
     let output = command.output().map_err(|error| format!("cannot start {described}: {error}"))?;
     if output.status.success() {

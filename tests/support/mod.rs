@@ -4,6 +4,7 @@
 // Each of the three programs that include it uses a part.
 #![allow(dead_code, unused_imports, unused_macros)]
 
+mod approvals;
 pub mod browser;
 pub mod chat;
 pub mod cluster;
