@@ -1,11 +1,13 @@
 //! The labels, annotations and finalizer that Baton sets. Unlike a status, they outlast a restore from backup.
 
-use k8s_openapi::jiff::Timestamp;
+use k8s_openapi::{apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry, jiff::Timestamp};
 use kube::{Resource, ResourceExt};
 
 use crate::protocol::{Identity, Uid};
 
 pub const FINALIZER: &str = "baton.dev/protection";
+/// The operation of server-side apply, in `managedFields`.
+pub const APPLY: &str = "Apply";
 
 /// Label: the Task that an object belongs to. It is for people; the operator trusts UIDs.
 pub const TASK: &str = "baton.dev/task";
@@ -114,6 +116,12 @@ pub trait Marked: Resource + Sized {
 
     fn is_protected(&self) -> bool {
         self.finalizers().iter().any(|finalizer| finalizer == FINALIZER)
+    }
+
+    /// Whether it has `managedFields` that no server-side apply relies on.
+    fn is_tracked_in_vain(&self) -> bool {
+        let is_applied = |entry: &ManagedFieldsEntry| entry.operation.as_deref() == Some(APPLY);
+        self.meta().managed_fields.as_ref().is_some_and(|entries| !entries.iter().any(is_applied))
     }
 
     fn is_owned_by(&self, owner: &impl Resource) -> bool {

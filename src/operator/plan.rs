@@ -4,13 +4,13 @@ use std::{collections::BTreeMap, fmt, time::Duration};
 
 use k8s_openapi::{
     api::core::v1::ObjectReference,
-    apimachinery::pkg::apis::meta::v1::{MicroTime, OwnerReference},
+    apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, MicroTime, OwnerReference},
     jiff::Timestamp,
 };
 use kube::ResourceExt;
 use serde::Serialize;
 
-use super::world::{Key, Object, Refusals, Stored, Version};
+use super::world::{Key, Kind, Object, Refusals, Stored, Version};
 use crate::{
     api::{Cause, ChatAction, Endpoint, Marked, marks},
     protocol::{ToRunner, Uid},
@@ -27,6 +27,10 @@ pub struct Now {
 impl Now {
     pub fn micro(self) -> MicroTime {
         MicroTime(self.wall)
+    }
+
+    pub fn earlier(self, by: Duration) -> MicroTime {
+        MicroTime(self.wall.checked_sub(by).unwrap_or(Timestamp::MIN))
     }
 
     pub fn later(self, by: Duration) -> MicroTime {
@@ -114,10 +118,16 @@ pub struct Edit {
     pub annotations: BTreeMap<&'static str, Option<String>>,
     pub finalizers: Vec<String>,
     pub owner_references: Vec<OwnerReference>,
+    /// One empty entry clears them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub managed_fields: Vec<ManagedFieldsEntry>,
 }
 
 impl Edit {
-    pub fn of(object: &impl Stored) -> Self {
+    /// It also clears the unused `managedFields` of the kinds that are read and written most, and whose spec never
+    /// changes. They double the object's size and the cost of each request, and once cleared they stay away.
+    pub fn of<K: Stored>(object: &K) -> Self {
+        let untracks = matches!(K::KIND, Kind::Run | Kind::Session | Kind::Runner) && object.is_tracked_in_vain();
         Self {
             key: object.key(),
             resource_version: object.resource_version(),
@@ -125,6 +135,7 @@ impl Edit {
             annotations: BTreeMap::new(),
             finalizers: object.finalizers().to_vec(),
             owner_references: object.owner_references().to_vec(),
+            managed_fields: Vec::from_iter(untracks.then(ManagedFieldsEntry::default)),
         }
     }
 
@@ -205,6 +216,13 @@ impl Plan {
 
     pub fn edit(&mut self, edit: Edit) {
         self.actions.push(Action::Edit(edit));
+    }
+
+    /// An [`Edit`] for its side effect, in a pass that has nothing else to do.
+    pub fn untrack(&mut self, object: &impl Stored) {
+        if self.actions.is_empty() && object.is_tracked_in_vain() {
+            self.edit(Edit::of(object));
+        }
     }
 
     pub fn delete(&mut self, deletion: Deletion) {

@@ -8,17 +8,18 @@ use std::{
     process::{self, Command, Stdio},
 };
 
+use super::page::FRAME_BYTES;
+
 /// Outside a repository a larger file is only named.
 const MAX_FILE_BYTES: u64 = 1 << 20;
 
 pub fn print(workspace: &Path, base: &str, out: &mut impl Write) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(FRAME_BYTES, out);
     if workspace.join(".git").is_dir() {
         let scratch = env::temp_dir().join(format!("baton-diff-{}", process::id()));
-        let printed = since_commit(workspace, base, &scratch, out);
-        return printed.and(fs::remove_dir_all(scratch));
-    }
-    let mut out = BufWriter::new(out);
-    if workspace.is_dir() {
+        let printed = since_commit(workspace, base, &scratch, &mut out);
+        printed.and(fs::remove_dir_all(scratch))?;
+    } else if workspace.is_dir() {
         all_as_new(workspace, Path::new("b"), &mut out)?;
     }
     out.flush()

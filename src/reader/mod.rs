@@ -5,7 +5,7 @@ pub mod page;
 
 use std::{
     fs::File,
-    io::{self, ErrorKind, Seek, SeekFrom, Write},
+    io::{self, BufReader, ErrorKind, Seek, SeekFrom, Write},
     path::{Path, PathBuf},
     process::ExitCode,
     thread,
@@ -60,7 +60,7 @@ fn transcript(path: &Path, options: &Options, page: &mut Page<impl Write>) -> io
         if path.is_file() {
             let mut file = File::open(path)?;
             file.seek(SeekFrom::Start(position))?;
-            position += io::copy(&mut file, page)?;
+            position += io::copy(&mut BufReader::with_capacity(page::FRAME_BYTES, file), page)?;
         } else if !options.follow {
             return Err(io::Error::new(ErrorKind::NotFound, "the volume has no transcript of this Run"));
         }
@@ -116,7 +116,8 @@ mod tests {
 
     #[test]
     fn pages_join_up_to_the_whole_transcript() {
-        let bytes: Vec<u8> = (0..=250).cycle().take(7 << 20).collect();
+        let (mut rng, mut bytes) = (fastrand::Rng::with_seed(1), vec![0; 7 << 20]);
+        rng.fill(&mut bytes);
         let volume = volume(&[("transcripts/long", &bytes)]);
         assert!(read(volume.path(), Some("long")) == Ok((bytes, 2)));
         assert!(read(volume.path(), Some("other")).unwrap_err().contains("no transcript"));

@@ -1,21 +1,22 @@
-//! How bytes travel through a Pod's log: as lines that say where they belong, and no more of them than the kubelet
-//! keeps in one file. Whoever misses a line asks again from that offset.
+//! How bytes travel through a Pod's log: as compressed lines that say where they belong, and no more of them than the
+//! kubelet keeps in one file. Whoever misses a line asks again from that offset.
 
 use std::{
-    io::{self, Write},
+    io::{self, Read, Write},
     time::{Duration, Instant},
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
+use flate2::{Compression, bufread::GzDecoder, write::GzEncoder};
 
 use crate::protocol::{MAX_MESSAGE_BYTES, text};
 
 /// The kubelet rotates a log at 10 MiB by default.
 const PAGE_BYTES: usize = 8 << 20;
-/// The container runtime's time stamp and tags.
-const LINE_OVERHEAD: usize = 48;
-/// In base64 this stays under the 16 KiB at which the runtime splits a line.
-const FRAME_BYTES: usize = 9 << 10;
+/// The container runtime's time stamp and tags, on each of a line's six parts at most.
+const LINE_OVERHEAD: usize = 6 * 48;
+/// Enough to compress well. The kubelet joins up a line that the runtime has split at 16 KiB.
+pub(super) const FRAME_BYTES: usize = 64 << 10;
 const IDLE_EVERY: Duration = Duration::from_millis(500);
 
 #[derive(Debug, PartialEq, Eq)]
@@ -33,14 +34,14 @@ pub enum Frame {
 }
 
 impl Frame {
-    fn encode(&self) -> String {
-        match self {
-            Self::Data { offset, bytes } => format!("{offset} {}\n", BASE64_STANDARD.encode(bytes)),
+    fn encode(&self) -> io::Result<String> {
+        Ok(match self {
+            Self::Data { offset, bytes } => format!("{offset} {}\n", BASE64_STANDARD.encode(compress(bytes)?)),
             Self::Idle => "idle\n".into(),
             Self::More => "more\n".into(),
             Self::End => "end\n".into(),
             Self::Failed(why) => format!("failed {}\n", text::line(why, MAX_MESSAGE_BYTES)),
-        }
+        })
     }
 
     pub fn decode(line: &str) -> Option<Self> {
@@ -49,9 +50,23 @@ impl Frame {
             ("more", _) => Self::More,
             ("end", _) => Self::End,
             ("failed", why) => Self::Failed(why.into()),
-            (offset, data) => Self::Data { offset: offset.parse().ok()?, bytes: BASE64_STANDARD.decode(data).ok()? },
+            (offset, data) => {
+                Self::Data { offset: offset.parse().ok()?, bytes: expand(&BASE64_STANDARD.decode(data).ok()?)? }
+            }
         })
     }
+}
+
+fn compress(bytes: &[u8]) -> io::Result<Vec<u8>> {
+    let mut encoder = GzEncoder::new(Vec::new(), Compression::new(3));
+    encoder.write_all(bytes).and_then(|()| encoder.finish())
+}
+
+/// The Pod runs the agent's image, so a frame may not grow without bound.
+fn expand(compressed: &[u8]) -> Option<Vec<u8>> {
+    let mut bytes = Vec::new();
+    GzDecoder::new(compressed).take(FRAME_BYTES as u64 + 1).read_to_end(&mut bytes).ok()?;
+    Some(bytes).filter(|bytes| bytes.len() <= FRAME_BYTES)
 }
 
 /// Takes a whole stream, drops what lies before its start, and fails once it is full.
@@ -82,7 +97,7 @@ impl<W: Write> Page<W> {
     }
 
     pub fn frame(&mut self, frame: &Frame) -> io::Result<()> {
-        let line = frame.encode();
+        let line = frame.encode()?;
         (self.logged, self.last_frame) = (self.logged + line.len() + LINE_OVERHEAD, Instant::now());
         self.log.write_all(line.as_bytes())
     }

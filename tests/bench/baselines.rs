@@ -34,9 +34,14 @@ pub fn job_start(s: &Sandbox) -> Samples {
     })
 }
 
-pub fn job_start_on_a_new_volume(s: &Sandbox) -> Samples {
-    Samples::take(SLOW_ROUNDS, |name| {
-        let time = Bell::time_on_new_volume(s, || (create_claim(s, name), create_job(s, name, name, RING)));
+pub fn job_start_on_a_new_volume(s: &Sandbox, init_containers: usize) -> Samples {
+    Samples::take(2 * SLOW_ROUNDS, |name| {
+        let mut spec = job(name, RING);
+        let pod = &mut spec["template"]["spec"];
+        let mut init = pod["containers"][0].clone();
+        (init["name"], init["command"]) = (json!("init"), json!(["true"]));
+        pod["initContainers"] = json!(vec![init; init_containers]);
+        let time = Bell::time_on_new_volume(s, || (create_claim(s, name), s.create::<Job>(name, spec)));
         wait_for_success(s, name);
         time
     })
@@ -59,7 +64,7 @@ pub fn job_rerun(s: &Sandbox) -> Samples {
 /// The time for each Job, of many that are created at once.
 pub fn job_throughput(s: &Sandbox) -> Samples {
     bound_volume(s);
-    Samples::take(1, |round| {
+    Samples::take(3, |round| {
         let (started, name) = (Instant::now(), |number| format!("{round}-{number}"));
         (0..TASKS).for_each(|number| create_job(s, &name(number), "volume", "true"));
         (0..TASKS).for_each(|number| wait_for_success(s, &name(number)));
@@ -79,6 +84,10 @@ fn create_claim(s: &Sandbox, name: &str) {
 }
 
 fn create_job(s: &Sandbox, name: &str, claim: &str, script: &str) {
+    s.create::<Job>(name, job(claim, script));
+}
+
+fn job(claim: &str, script: &str) -> Value {
     let pod = json!({
         "restartPolicy": "Never",
         "automountServiceAccountToken": false,
@@ -94,7 +103,7 @@ fn create_job(s: &Sandbox, name: &str, claim: &str, script: &str) {
             "securityContext": {"allowPrivilegeEscalation": false, "capabilities": {"drop": ["ALL"]}},
         }],
     });
-    s.create::<Job>(name, json!({"template": {"spec": pod}}));
+    json!({"template": {"spec": pod}})
 }
 
 fn wait_for_success(s: &Sandbox, job: &str) {

@@ -55,6 +55,8 @@ impl Bell {
     /// The same for a `cause` that leads to a new claim, the only one in the namespace that has no bell.
     pub fn time_on_new_volume<T>(s: &Sandbox, cause: impl FnOnce() -> T) -> Duration {
         let is_new = |claim: &PersistentVolumeClaim| !Witness::of_claim(claim).volume.join("bell").exists();
+        // The kubelet looks at its containers once a second, and rounds would otherwise fall into step with that.
+        thread::sleep(Duration::from_millis(fastrand::u64(..1000)));
         let started = Instant::now();
         cause();
         Self::hang(&eventually("a new claim", || s.list().into_iter().find(is_new))).wait();

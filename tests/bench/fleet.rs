@@ -3,7 +3,13 @@
 //! The operator makes each Runner's Pod as usual, on a Node that has no kubelet. One real Pod then runs all the
 //! Runners' processes, each with its own Pod's configuration and token, so DNS, TLS and the handshake are real.
 
-use std::{fs, path::Path};
+use std::{
+    fs,
+    path::Path,
+    sync::mpsc::{self, RecvTimeoutError},
+    thread,
+    time::Duration,
+};
 
 use baton::protocol::{RunnerConfig, paths};
 use k8s_openapi::api::{
@@ -11,7 +17,8 @@ use k8s_openapi::api::{
     core::v1::{Namespace, Node, ServiceAccount},
     storage::v1::StorageClass,
 };
-use kube::{Api, Resource};
+use k8s_openapi::jiff::Timestamp;
+use kube::{Api, Resource, api::Patch};
 
 use crate::{
     scale::{in_parallel, slowly},
@@ -22,11 +29,32 @@ use crate::{
 };
 
 pub const RUNNERS: usize = 1000;
+const HEARTBEAT: Duration = Duration::from_secs(10);
 const LABEL: &str = "fleet";
 
-/// Returns once each Runner has finished a turn.
-pub fn connect(s: &Sandbox) {
+/// Calls `measure` once each Runner has finished a turn.
+pub fn with_fleet(s: &Sandbox, measure: impl FnOnce()) {
     make_node_and_class(s);
+    let (alive, ended) = mpsc::channel::<()>();
+    thread::scope(|scope| {
+        scope.spawn(move || {
+            while ended.recv_timeout(HEARTBEAT) == Err(RecvTimeoutError::Timeout) {
+                report_ready(&s.namespace);
+            }
+        });
+        let _alive = alive;
+        connect(s);
+        measure();
+    });
+    // The quickest proof that they are gone.
+    s.cancel("hosting");
+    s.ends("hosting", Cancelled);
+    cluster::declare_not_ready(&s.namespace);
+    let taint = json!({"key": "node.kubernetes.io/out-of-service", "effect": "NoExecute"});
+    cluster::patch_node(&s.namespace, json!({"taints": [taint]}));
+}
+
+fn connect(s: &Sandbox) {
     let pod = json!({"nodeName": s.namespace, "tolerations": [{"operator": "Exists"}]});
     let template = json!({"metadata": {"labels": {LABEL: "true"}}, "spec": pod});
     let workspace = json!({"storageClassName": s.namespace});
@@ -62,13 +90,20 @@ pub fn assert_ready(s: &Sandbox) -> u32 {
 fn make_node_and_class(s: &Sandbox) {
     let owner = call(Api::<Namespace>::all(client()).get(&s.namespace)).unwrap().owner_ref(&());
     let metadata = json!({"name": s.namespace, "ownerReferences": [owner]});
-    let node: Node = serde_json::from_value(json!({"metadata": metadata})).unwrap();
+    let node: Node = serde_json::from_value(json!({"metadata": metadata, "spec": {"unschedulable": true}})).unwrap();
     call(Api::all(client()).create(&Default::default(), &node)).unwrap();
+    report_ready(&s.namespace);
     let class = json!({
         "metadata": metadata, "provisioner": "kubernetes.io/no-provisioner", "volumeBindingMode": "WaitForFirstConsumer",
     });
     let class: StorageClass = serde_json::from_value(class).unwrap();
     call(Api::all(client()).create(&Default::default(), &class)).unwrap();
+}
+
+fn report_ready(node: &str) {
+    let ready = json!({"type": "Ready", "status": "True", "lastHeartbeatTime": Timestamp::now()});
+    let patch = Patch::Strategic(json!({"status": {"conditions": [ready]}}));
+    call(Api::<Node>::all(client()).patch_status(node, &Default::default(), &patch)).unwrap();
 }
 
 /// What the kubelet would give the Pod.

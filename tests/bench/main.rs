@@ -99,8 +99,11 @@ fn pool() {
 }
 
 fn cold() {
-    let job = baseline("Job start, new volume", alone(baselines::job_start_on_a_new_volume));
-    aim("Cold Task", &alone(runs::cold_start), 50, &job, TimesAsLong(1.5));
+    let job = baseline("Job start, new volume", alone(|s| baselines::job_start_on_a_new_volume(s, 0)));
+    let with_init = baseline("The same with an init container", alone(|s| baselines::job_start_on_a_new_volume(s, 1)));
+    let task = alone(runs::cold_start);
+    aim("Cold Task", &task, 50, &job, TimesAsLong(1.5));
+    compare("Cold Task", &task, &[&with_init]);
     compare("Follow-up that retires its Runner", &alone(runs::retirement), &[&JOB]);
     compare("Task deleted until nothing is left", &alone(runs::deletion), &[]);
 }
@@ -150,7 +153,7 @@ fn growth() {
         plugin::listing(s, &admin);
         dashboard::measure(s, &admin, &mut bell, "10,000 Runs");
         scale::restart(s, &mut bell);
-        scale::many_runners(s, &mut bell, &early);
+        fleet::with_fleet(s, || scale::many_runners(s, &mut bell, &early));
     });
 }
 
@@ -159,7 +162,7 @@ fn fleet() {
     alone(|s| {
         let mut bell = runs::warm_task(s, "work");
         let early = baseline("Follow-up, turns 1 to 100", scale::follow_ups(s, &mut bell, "early", 100));
-        scale::many_runners(s, &mut bell, &early);
+        fleet::with_fleet(s, || scale::many_runners(s, &mut bell, &early));
     });
 }
 

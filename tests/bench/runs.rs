@@ -19,7 +19,7 @@ const SPELL: Duration = Duration::from_secs(10);
 
 pub fn cold_start(s: &Sandbox) -> Samples {
     s.agent(json!({}));
-    Samples::take(SLOW_ROUNDS, |name| {
+    Samples::take(2 * SLOW_ROUNDS, |name| {
         let time = Bell::time_on_new_volume(s, || s.start(name, RING));
         s.ends(name, Succeeded);
         time

@@ -71,8 +71,8 @@ pub fn restart(s: &Sandbox, bell: &mut Bell) {
     operator::repair();
 }
 
+/// Beside the [`fleet`].
 pub fn many_runners(s: &Sandbox, bell: &mut Bell, early: &Baseline) {
-    fleet::connect(s);
     thread::sleep(IDLE / 2);
     let profile = Profile::begin();
     thread::sleep(IDLE);

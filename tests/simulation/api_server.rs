@@ -53,6 +53,7 @@ impl Sim {
         let meta = object.meta_mut();
         (meta.uid, meta.generation) = (Some(format!("uid-{}-", self.api.version)), Some(1));
         meta.creation_timestamp = Some(self.whole_second());
+        meta.managed_fields = Some(vec![Default::default()]);
         if is_claim {
             meta.finalizers = Some(vec![CLAIM_PROTECTION.into()]);
         }
@@ -75,6 +76,7 @@ impl Sim {
                 };
             }
         }
+        meta.managed_fields.take_if(|_| !edit.managed_fields.is_empty());
         (meta.finalizers, meta.owner_references) = (Some(edit.finalizers.clone()), Some(edit.owner_references.clone()));
         Ok(self.store(object))
     }

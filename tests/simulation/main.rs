@@ -25,15 +25,25 @@ fn setting(name: &str) -> Option<u64> {
     env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
 
-/// Stops at the first violation.
-fn explore(seeds: Range<u64>, removed: Option<Guard>) -> Result<Coverage, (u64, Violation)> {
+/// Stops at the first violation that `counts`.
+fn explore(
+    seeds: Range<u64>,
+    removed: Option<Guard>,
+    counts: impl Fn(&Violation) -> bool + Sync,
+) -> Result<Coverage, (u64, Violation)> {
     let next = AtomicU64::new(seeds.start);
     let work = || {
         let mut coverage = Coverage::default();
         for seed in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|seed| *seed < seeds.end)
         {
-            let result = Sim::new(seed, removed, false).run().inspect_err(|_| next.store(seeds.end, Ordering::Relaxed));
-            coverage.add(result.map_err(|violation| (seed, violation))?);
+            match Sim::new(seed, removed, false).run() {
+                Ok(reached) => coverage.add(reached),
+                Err(violation) if counts(&violation) => {
+                    next.store(seeds.end, Ordering::Relaxed);
+                    return Err((seed, violation));
+                }
+                Err(_) => {}
+            }
         }
         Ok(coverage)
     };
@@ -53,7 +63,7 @@ fn the_promises_hold_under_every_fault_and_everything_settles() {
         return;
     }
     let first = setting("BATON_FIRST_SEED").unwrap_or(0);
-    let coverage = explore(first..first + setting("BATON_SEEDS").unwrap_or(3000), None)
+    let coverage = explore(first..first + setting("BATON_SEEDS").unwrap_or(3000), None, |_| true)
         .unwrap_or_else(|(seed, violation)| panic!("BATON_SEED={seed} breaks {violation:?}"));
     println!("{coverage:#?}");
     assert_eq!(coverage.unreached(), Vec::<&str>::new());
@@ -66,34 +76,35 @@ fn a_seed_gives_the_same_history_each_time() {
     }
 }
 
-fn assert_caught(removed: Guard, by: &[&str]) {
-    let (seed, violation) = explore(0..20_000, Some(removed)).expect_err("no seed noticed that the guard is missing");
+/// A missing guard breaks other promises too, but must be caught by the one that it is there for.
+fn assert_caught(removed: Guard, by: &str) {
+    let (seed, violation) = explore(0..20_000, Some(removed), |violation| violation.rule == by)
+        .expect_err("no seed noticed that the guard is missing");
     println!("without {removed:?}, seed {seed} breaks {violation:?}");
-    assert!(by.contains(&violation.rule), "{violation:?}");
     Sim::new(seed, None, false).run().expect("the same seed passes with the guard");
 }
 
 #[test]
 fn removing_the_stamp_is_caught() {
-    assert_caught(Guard::Stamp, &[judge::ONE_DISPATCH]);
+    assert_caught(Guard::Stamp, judge::ONE_DISPATCH);
 }
 
 #[test]
 fn removing_the_owner_lock_is_caught() {
-    assert_caught(Guard::OwnerLock, &[judge::ONE_WRITER]);
+    assert_caught(Guard::OwnerLock, judge::ONE_WRITER);
 }
 
 #[test]
 fn removing_the_permits_margin_is_caught() {
-    assert_caught(Guard::PermitMargin, &[judge::ONE_WRITER]);
+    assert_caught(Guard::PermitMargin, judge::ONE_WRITER);
 }
 
 #[test]
 fn removing_the_refresh_after_retirement_is_caught() {
-    assert_caught(Guard::RefreshAfterRetirement, &[judge::WORK_CONTINUES]);
+    assert_caught(Guard::RefreshAfterRetirement, judge::WORK_CONTINUES);
 }
 
 #[test]
 fn removing_the_chains_allowance_is_caught() {
-    assert_caught(Guard::Allowance, &[judge::WORK_CONTINUES]);
+    assert_caught(Guard::Allowance, judge::WORK_CONTINUES);
 }

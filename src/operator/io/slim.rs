@@ -5,10 +5,11 @@ use std::sync::Arc;
 use k8s_openapi::{
     ByteString,
     api::core::v1::{NodeStatus, PodSpec},
+    apimachinery::pkg::apis::meta::v1::ManagedFieldsEntry,
 };
 
 use crate::{
-    api::crds::UNOBSERVED,
+    api::{crds::UNOBSERVED, marks},
     operator::world::{Object, WORKSPACE_VOLUME},
     protocol::digest,
 };
@@ -29,7 +30,11 @@ macro_rules! drop_default_status {
 pub fn slim(mut object: Object) -> Object {
     drop_default_status!(&mut object, Agent, Routine, Channel, Task, Run, Message);
     let meta = object.meta_mut();
-    meta.managed_fields = None;
+    // Only whether there are any counts, and whether server-side apply wrote one.
+    meta.managed_fields = meta.managed_fields.take().map(|entries| {
+        let operation = entries.into_iter().filter_map(|entry| entry.operation).find(|it| it == marks::APPLY);
+        vec![ManagedFieldsEntry { operation, ..ManagedFieldsEntry::default() }]
+    });
     meta.annotations.iter_mut().for_each(|annotations| drop(annotations.remove(LAST_APPLIED)));
     // A digest of a short secret could be guessed from, were it not for the UID.
     let salt = meta.uid.clone().unwrap_or_default();

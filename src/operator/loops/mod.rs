@@ -26,9 +26,9 @@ use super::{
 };
 use crate::api::marks;
 
-/// A new Run or Task gets its first status only after this long, by when a warm turn has started. That saves the
-/// write, and a conflict with the stamp.
-const FIRST_STATUS_AFTER: Duration = Duration::from_millis(50);
+/// A new Run or Task gets its first status only after this long, by when a warm turn has been shown as running.
+/// That saves the write, and a conflict with the stamp.
+const FIRST_STATUS_AFTER: Duration = Duration::from_millis(250);
 
 /// Gives a Run or Message its Task's label, if it waits for long. Otherwise the label comes with its stamp.
 fn label_late(plan: &mut Plan, object: &impl Stored, task: &str, age: Duration) {

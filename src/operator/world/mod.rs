@@ -44,6 +44,8 @@ struct Entry {
 pub struct Link {
     pub report: Option<Arc<Report>>,
     pub heard_at: Duration,
+    /// When a report first showed the turn that the latest shows.
+    pub turn_heard_at: Duration,
 }
 
 #[derive(Debug)]
@@ -198,6 +200,10 @@ impl World {
         link.heard_at = uptime;
         let newest = link.report.as_ref().map(|known| known.revision);
         if let Some(report) = report.filter(|report| Some(report.revision) >= newest) {
+            let turn = |report: &Report| report.turn.as_ref().map(|turn| turn.seq);
+            if link.report.as_deref().and_then(turn) != turn(&report) {
+                link.turn_heard_at = uptime;
+            }
             let report = link.report.insert(Arc::new(report)).clone();
             self.wakeups.extend(wakes::by_report(self, runner, &report));
         }

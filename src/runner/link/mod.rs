@@ -17,7 +17,7 @@ use tokio::{
     net::lookup_host,
     sync::{Notify, mpsc, watch},
     task::JoinHandle,
-    time::{sleep, timeout},
+    time::{Instant, sleep, timeout},
 };
 use tokio_rustls::TlsConnector;
 use tokio_util::sync::CancellationToken;
@@ -27,7 +27,9 @@ use self::inbox::Slot;
 use super::{console::Console, desk::Desk, gateway::Gateway, guard::Guard};
 use crate::protocol::{Report, RunnerConfig, ToOperator};
 
-const RESOLVE_EVERY: Duration = Duration::from_secs(2);
+/// Under the silence at which a new leader would suspect a Runner that has yet to find it.
+const RESOLVE_AT_LEAST_EVERY: Duration = Duration::from_secs(8);
+const ASK_FOR_KEY_EVERY: Duration = Duration::from_secs(2);
 const FIRST_RETRY: Duration = Duration::from_millis(25);
 const LONGEST_RETRY: Duration = Duration::from_millis(500);
 /// How long a farewell waits for `Gone`, and how long for any replica at all.
@@ -117,7 +119,7 @@ impl Link {
 
     async fn discover(self: Arc<Self>) {
         let mut tasks = HashMap::<SocketAddr, JoinHandle<()>>::new();
-        let mut complaint = String::new();
+        let (mut complaint, mut calm_since) = (String::new(), Instant::now());
         loop {
             match lookup_host(&self.config.operator).await {
                 Ok(found) => *self.addresses.lock() = found.collect(),
@@ -129,8 +131,12 @@ impl Link {
             for &address in self.addresses.lock().iter() {
                 tasks.entry(address).or_insert_with(|| tokio::spawn(self.clone().stay_connected(address)));
             }
-            let pause = if self.replicas.borrow().is_empty() { LONGEST_RETRY } else { RESOLVE_EVERY };
-            let _ = timeout(pause, self.resolve_now.notified()).await;
+            // Replicas come when others go, so the cluster's DNS is asked less and less while none does.
+            let calm = if self.replicas.borrow().is_empty() { Duration::ZERO } else { calm_since.elapsed() };
+            let pause = (calm / 4).clamp(LONGEST_RETRY, RESOLVE_AT_LEAST_EVERY);
+            if timeout(pause, self.resolve_now.notified()).await.is_ok() {
+                calm_since = Instant::now();
+            }
         }
     }
 
@@ -172,7 +178,7 @@ impl Link {
         while self.gateway.as_ref().is_some_and(|gateway| !gateway.has_key()) {
             let _ = replicas.wait_for(|all| !all.is_empty()).await;
             self.broadcast(&ToOperator::AskModelKey);
-            sleep(RESOLVE_EVERY).await;
+            sleep(ASK_FOR_KEY_EVERY).await;
         }
     }
 

@@ -45,6 +45,9 @@ pub fn decide(seen: &Seen, now: Now) -> Plan {
         if plan.actions.is_empty() && matches!(standing, Standing::Owner(_)) {
             eviction::keep_marked(&mut plan, seen, now);
         }
+        if runner.phase() == RunnerPhase::Ready {
+            plan.untrack(runner);
+        }
     }
     plan
 }

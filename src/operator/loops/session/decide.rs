@@ -122,6 +122,7 @@ impl<'a> Draft<'a> {
             plan.edit(Edit::of(session).protect());
         }
         plan.append(self.after);
+        plan.untrack(session);
         plan
     }
 }

@@ -1,3 +1,5 @@
+use std::time::Duration;
+
 use k8s_openapi::api::core::v1::Pod;
 
 use crate::{
@@ -24,6 +26,8 @@ pub struct Seen<'a> {
     pub claim: Option<&'a Claim>,
     /// Every Runner of the volume, with its latest report on this replica's link.
     pub runners: Vec<(&'a Runner, Option<&'a Report>)>,
+    /// The uptime at which the active turn's own Runner first reported it.
+    pub turn_heard_at: Option<Duration>,
     /// A Pod that mounts the volume and whose Runner object is missing.
     pub orphan: Option<&'a Pod>,
     /// Whatever has the active Run's name.
@@ -82,6 +86,11 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Option<Seen
             .find::<Runner>(Index::RunnersOfClaim, namespace, claim)
             .map(|runner| (runner, world.link(runner).and_then(|link| link.report.as_deref())))
             .collect(),
+        turn_heard_at: session.active_run().and_then(|active| {
+            let turn = active.turn.as_ref()?;
+            let link = world.link(world.get::<Runner>(namespace, &turn.runner.name)?)?;
+            turn.logged_in(link.report.as_ref()?).map(|_| link.turn_heard_at)
+        }),
         orphan: world.find::<Pod>(Index::PodsOfClaim, namespace, claim).find(|pod| !has_runner(pod)),
         active: active.map(turn),
         next: next.map(turn),

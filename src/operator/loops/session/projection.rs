@@ -1,5 +1,7 @@
 //! Refreshing the projection, and the holds that follow when it can't be.
 
+use std::time::Duration;
+
 use super::{
     decide::{Draft, Heard},
     journal::{self, Comparison},
@@ -7,8 +9,11 @@ use super::{
 use crate::{
     api::{Cause, Hold, Marked, Projection, Reason},
     operator::rules::hints,
-    protocol::AgentState,
+    protocol::{AgentState, Report},
 };
+
+/// A turn that ends sooner has its start and its end saved in one write, on the Session and on the Run.
+const SHOW_TURN_AFTER: Duration = Duration::from_millis(100);
 
 impl Draft<'_> {
     /// Only the recorded owner is listened to: on the link while it lives, and through its farewell once it is gone.
@@ -16,7 +21,7 @@ impl Draft<'_> {
         let Some((runner, on_link)) = self.runner().filter(|_| self.status.hold.is_none()) else { return };
         let farewell = runner.status.as_ref().and_then(|status| status.last_report.as_ref());
         let report = if runner.is_gone() { farewell } else { on_link };
-        let Some(report) = report else { return };
+        let Some(report) = report.filter(|report| !self.can_wait(report)) else { return };
 
         let from = runner.identity().uid;
         let commanded = self.status.owner.as_ref().is_some_and(|owner| owner.commanded);
@@ -50,6 +55,17 @@ impl Draft<'_> {
                 (self.status.hold, self.status.hold_detail) = (Some(hold), detail);
             }
         }
+    }
+
+    /// Whether the report tells only that a turn has just begun.
+    fn can_wait(&mut self, report: &Report) -> bool {
+        let needs_nothing = report.question.is_none() && report.calls.waiting_since.is_none();
+        let runs = report.farewell.is_none() && report.turn.as_ref().is_some_and(|turn| turn.outcome.is_none());
+        needs_nothing && runs && self.turn_age().is_some_and(|age| !self.after.has_waited(age, SHOW_TURN_AFTER))
+    }
+
+    pub(super) fn turn_age(&self) -> Option<Duration> {
+        self.seen.turn_heard_at.map(|heard_at| self.now.uptime.saturating_sub(heard_at))
     }
 
     /// A person's Retry starts a new journal and conversation, once nothing of the old ones is outstanding.

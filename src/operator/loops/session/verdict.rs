@@ -25,9 +25,9 @@ impl<'a> Draft<'a> {
     pub(super) fn judge_turn(&mut self) {
         let Some(turn) = self.open_turn().cloned() else { return };
         let loss = turn.loss.as_ref().map(|loss| loss.message.as_str());
-        let now = self.now.micro();
+        let (now, began) = (self.now.micro(), self.now.earlier(self.turn_age().unwrap_or_default()));
         match self.evidence(&turn) {
-            Evidence::Running => drop(self.open_turn_mut().map(|turn| turn.dispatched_at.get_or_insert(now))),
+            Evidence::Running => drop(self.open_turn_mut().map(|turn| turn.dispatched_at.get_or_insert(began))),
             Evidence::Ended(outcome, phase, cause) => {
                 let (phase, cause) = match (phase, self.withdrawal(), turn.stopped_for.clone()) {
                     (RunPhase::Cancelled, Some(withdrawal), _) => (phase, withdrawal),
@@ -35,7 +35,7 @@ impl<'a> Draft<'a> {
                     (RunPhase::Cancelled | RunPhase::Failed, None, Some(limit)) => (RunPhase::Failed, limit),
                     _ => (phase, cause),
                 };
-                self.open_turn_mut().map(|turn| turn.dispatched_at.get_or_insert(now));
+                self.open_turn_mut().map(|turn| turn.dispatched_at.get_or_insert(began));
                 self.pass(Verdict {
                     phase,
                     cause,
