@@ -5,6 +5,7 @@
 
 pub mod api;
 pub mod cli;
+pub mod client;
 pub mod operator;
 pub mod protocol;
 pub mod reader;

@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::{Error, Result, target};
-use crate::api::Responsible;
+use crate::{api::Responsible, client};
 
 const PAGE_SIZE: usize = 2000;
 /// The most that a Run may name.
@@ -81,11 +81,9 @@ impl Cluster {
             config.auth_info.impersonate.clone_from(&options.user);
             config.auth_info.impersonate_groups = Some(options.groups.clone());
         }
-        // A create that is sent twice could start a turn twice.
-        config.default_retry = false;
         Ok(Self {
             namespace: options.namespace.clone().unwrap_or(config.default_namespace.clone()),
-            client: Client::try_from(config).map_err(|error| unusable(&error))?,
+            client: client::connect(config).map_err(|error| unusable(&error))?,
             patience: if options.request_timeout.is_zero() { Duration::MAX } else { options.request_timeout },
             temporaries: Arc::default(),
         })

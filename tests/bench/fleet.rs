@@ -15,7 +15,6 @@ use baton::protocol::{RunnerConfig, paths};
 use k8s_openapi::api::{
     authentication::v1::TokenRequest,
     core::v1::{Namespace, Node, ServiceAccount},
-    storage::v1::StorageClass,
 };
 use k8s_openapi::jiff::Timestamp;
 use kube::{Api, Resource, api::Patch};
@@ -34,7 +33,7 @@ const LABEL: &str = "fleet";
 
 /// Calls `measure` once each Runner has finished a turn.
 pub fn with_fleet(s: &Sandbox, measure: impl FnOnce()) {
-    make_node_and_class(s);
+    make_node(s);
     let (alive, ended) = mpsc::channel::<()>();
     thread::scope(|scope| {
         scope.spawn(move || {
@@ -57,8 +56,7 @@ pub fn with_fleet(s: &Sandbox, measure: impl FnOnce()) {
 fn connect(s: &Sandbox) {
     let pod = json!({"nodeName": s.namespace, "tolerations": [{"operator": "Exists"}]});
     let template = json!({"metadata": {"labels": {LABEL: "true"}}, "spec": pod});
-    let workspace = json!({"storageClassName": s.namespace});
-    s.named_agent("fleet", json!({"podTemplate": template, "workspace": workspace, "idleTimeout": "1h"}));
+    s.named_agent("fleet", json!({"podTemplate": template, "idleTimeout": "1h"}));
     in_parallel(0..RUNNERS, |number| s.start_with("fleet", &format!("fleet-{number}"), "echo hello"));
     let pods = slowly("every Pod", || Some(s.labelled::<Pod>(LABEL)).filter(|pods| pods.len() == RUNNERS));
 
@@ -86,18 +84,13 @@ pub fn assert_ready(s: &Sandbox) -> u32 {
     runners.into_iter().map(|runner| runner.status.unwrap().suspicions).sum()
 }
 
-/// Both have the namespace's name, and go with it. The claims are never bound, since no kubelet would mount them.
-fn make_node_and_class(s: &Sandbox) {
+/// It has the namespace's name, and goes with it.
+fn make_node(s: &Sandbox) {
     let owner = call(Api::<Namespace>::all(client()).get(&s.namespace)).unwrap().owner_ref(&());
     let metadata = json!({"name": s.namespace, "ownerReferences": [owner]});
     let node: Node = serde_json::from_value(json!({"metadata": metadata, "spec": {"unschedulable": true}})).unwrap();
     call(Api::all(client()).create(&Default::default(), &node)).unwrap();
     report_ready(&s.namespace);
-    let class = json!({
-        "metadata": metadata, "provisioner": "kubernetes.io/no-provisioner", "volumeBindingMode": "WaitForFirstConsumer",
-    });
-    let class: StorageClass = serde_json::from_value(class).unwrap();
-    call(Api::all(client()).create(&Default::default(), &class)).unwrap();
 }
 
 fn report_ready(node: &str) {

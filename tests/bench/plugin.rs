@@ -85,6 +85,7 @@ pub fn turns(s: &Sandbox, job: &Baseline) {
     s.routine("nightly", RING, json!({"concurrencyPolicy": "Enqueue"}));
     for verb in [&["run", "--agent", AGENT, RING][..], &["trigger", "nightly"]] {
         let starts = Samples::take(SLOW_ROUNDS / 2, |_| {
+            s.routine_says("nightly", Reason::Idle, "");
             let time = pool_bell(s).time_beside(|| finish(admin.command(verb)));
             at_rest();
             time

@@ -2,12 +2,18 @@
 
 use std::fs;
 
-use crate::support::{Object, prelude::*};
+use kube::api::{Patch, PatchParams};
+
+use crate::support::{Object, cluster::call, prelude::*};
 
 const TRACKER: &str = "tracked-by-gitops";
 
 pub fn tests() -> Vec<Trial> {
-    trials![health_follows_the_conditions_from_creation_on, no_child_carries_a_tracking_label]
+    trials![
+        health_follows_the_conditions_from_creation_on,
+        no_child_carries_a_tracking_label,
+        managed_fields_stay_only_for_server_side_apply
+    ]
 }
 
 fn lua(value: &Value) -> String {
@@ -87,4 +93,25 @@ fn no_child_carries_a_tracking_label(s: &Sandbox) {
     let mut kinds: Vec<_> = carriers.map(|object| object["kind"].as_str().unwrap()).collect();
     kinds.sort_unstable();
     assert_eq!(kinds, ["Agent", "Routine", "Run"]);
+}
+
+fn managed_fields_stay_only_for_server_side_apply(s: &Sandbox) {
+    let apply = |cancel: bool| {
+        let spec = json!({"task": "work", "prompt": "sleep 1000", "cancel": cancel});
+        let run = json!({"apiVersion": "baton.dev/v1alpha1", "kind": "Run", "spec": spec});
+        call(s.api::<Run>().patch("applied", &PatchParams::apply("gitops"), &Patch::Apply(run))).unwrap();
+    };
+    s.agent(json!({}));
+    s.start("work", "true");
+    let runner = s.ends("work", Succeeded).runner.unwrap();
+    apply(false);
+    s.wait("applied", "run", |run: &Run| run.phase() == Running);
+
+    // Had it lost its fields, this would be a conflict.
+    apply(true);
+
+    s.ends("applied", Cancelled);
+    assert_eq!(s.get::<Run>("work").metadata.managed_fields, None);
+    s.wait("work", "be untracked", |session: &Session| session.metadata.managed_fields.is_none());
+    s.wait(&runner, "be untracked", |runner: &Runner| runner.metadata.managed_fields.is_none());
 }

@@ -21,6 +21,10 @@ use judge::{Coverage, Violation};
 use sabotage::Guard;
 use sim::Sim;
 
+/// With the system's, a third of the time goes to allocation.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 fn setting(name: &str) -> Option<u64> {
     env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }

@@ -29,8 +29,8 @@ pub fn connect(retries: bool) -> Client {
     let file = kube::config::Kubeconfig::read_from(&*KUBECONFIG).expect("missing the kubeconfig: run `make up`");
     RUNTIME.block_on(async {
         let mut config = Config::from_custom_kubeconfig(file, &Default::default()).await.unwrap();
-        (config.proxy_url, config.default_retry) = (None, retries);
-        Client::try_from(config).unwrap()
+        config.proxy_url = None;
+        if retries { Client::try_from(config) } else { baton::client::connect(config) }.unwrap()
     })
 }
 

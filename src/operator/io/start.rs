@@ -16,7 +16,10 @@ use tracing_subscriber::EnvFilter;
 use super::{
     authority::Keeper, chat::courier, engine, lease::Election, link, metrics, probes, replica::Replica, webhook,
 };
-use crate::operator::{self, Settings};
+use crate::{
+    client,
+    operator::{self, Settings},
+};
 
 #[derive(Debug, clap::Args)]
 pub struct Options {
@@ -68,10 +71,9 @@ async fn operate(options: Options) -> Result<(), Error> {
     let (campaigned, last_campaign) = watch::channel(None);
     parts.spawn(probes::serve(listen(options.health_port).await?, last_campaign).err_into());
 
-    // Retries are the loops' own, from a fresh decision.
     let mut config = Config::infer().await?;
-    (config.connect_timeout, config.default_retry) = (Some(Duration::from_secs(3)), false);
-    let client = Client::try_from(config)?;
+    config.connect_timeout = Some(Duration::from_secs(3));
+    let client = client::connect(config)?;
     let election = Election::new(client.clone(), &options.name, &options.pod_name);
     let work = async {
         let keeper = Keeper::new(&client, &options.name);

@@ -26,7 +26,7 @@ use super::{
 };
 use crate::api::marks;
 
-/// A new Run or Task gets its first status only after this long, by when a warm turn has been shown as running.
+/// A new Run, Task or Message gets its first status only after this long, by when a warm turn has been shown as running.
 /// That saves the write, and a conflict with the stamp.
 const FIRST_STATUS_AFTER: Duration = Duration::from_millis(250);
 

@@ -273,3 +273,49 @@ fn a_pod_keeps_its_busy_mark_between_turns_that_follow_closely() {
     let plan = scene.pass(Kind::Runner, "work-2");
     assert!(matches!(&plan.actions[..], [Action::Edit(edit)] if edit.labels[marks::BUSY].as_deref() == Some("false")));
 }
+
+#[test]
+fn a_turn_is_saved_as_running_after_a_moment_and_with_the_time_of_its_report() {
+    let mut scene = Scene::new();
+    let turn = json!({"seq": 2, "runner": {"name": "work-2", "uid": "second"}, "conversation": 1});
+    scene.session(json!({"activeRun": {"name": "next", "uid": "run", "agent": "shell", "turn": turn}}));
+    let report = json!({"journal": JOURNAL, "position": position(2), "agent": "Working", "turn": {"seq": 2}});
+    let (runner, report) = (Key::new(Kind::Runner, "test", "work-2"), serde_json::from_value(report).unwrap());
+    scene.world.heard(&runner, &Uid("second".into()), Some(report), scene.uptime);
+    let dispatched_at = |scene: &Scene| scene.session_after_a_pass().active_run?.turn?.dispatched_at.map(|at| at.0);
+
+    let moment = scene.pass(Kind::Session, "work").again_in.unwrap();
+    assert_eq!((dispatched_at(&scene), moment), (None, Duration::from_millis(100)));
+
+    (scene.uptime, scene.wall) = (moment, scene.wall + moment);
+    assert_eq!(dispatched_at(&scene), Some(Timestamp::UNIX_EPOCH));
+}
+
+#[test]
+fn a_pools_runner_is_ended_although_its_task_has_a_session_on_a_later_volume() {
+    let mut scene = Scene::new();
+    let metadata = json!({"annotations": {marks::WORKSPACE_OF: "work/task"}, "deletionTimestamp": scene.wall});
+    scene.put::<Claim>("freed", "earlier", json!({"metadata": metadata}));
+    let mut spec = json!(scene.world.get::<Runner>("test", "work-2").unwrap().spec);
+    (spec["session"], spec["workspaceClaim"]) = (Value::Null, json!("freed"));
+    scene.put::<Runner>("freed", "member", json!({"spec": spec}));
+
+    let plan = scene.pass(Kind::Runner, "freed");
+
+    let passes = |check: &Action| matches!(check, Action::Check(key, version) if *version == scene.world.version(key));
+    assert!(matches!(&plan.actions[..], [checks @ .., Action::Delete(_)] if checks.iter().all(passes)), "{plan:?}");
+}
+
+#[test]
+fn a_run_that_was_stamped_before_the_breaker_opened_does_not_block_the_queue() {
+    let mut scene = Scene::new();
+    let spec = json!({"task": "work", "prompt": "look", "wake": {"reason": "Monitor"}});
+    let annotations = json!({marks::STAMP: "look/monitor", marks::SOURCE: marks::CONFIRMED});
+    scene.put::<Run>("look", "monitor", json!({"metadata": {"annotations": annotations}, "spec": spec}));
+    scene.session(json!({"breaker": {"failures": 3, "at": "1970-01-01T00:00:00.000000Z", "message": ""}}));
+    assert_eq!(scene.session_after_a_pass().active_run, None);
+
+    scene.wall += Duration::from_secs(20);
+
+    assert_eq!(scene.session_after_a_pass().active_run.unwrap().run.name, "look");
+}

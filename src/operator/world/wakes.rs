@@ -8,7 +8,7 @@ use kube::ResourceExt;
 use super::{Claim, Index, Key, Kind, Object, Stored, World, claim_of, index::reader_of};
 use crate::{
     api::{ActiveRun, Agent, Channel, Marked, Message, Reader, Run, RunPhase, Runner, Session, Task, marks},
-    operator::rules::{breaker, node},
+    operator::rules::{breaker, node, queue},
     protocol::{AgentState, Report},
 };
 
@@ -173,7 +173,8 @@ impl<'a> Wakes<'a> {
         let has_mail = self.world.find::<Message>(Index::WaitingMessagesOfTask, self.namespace, task).next().is_some();
         let urgent = deleted_or_lost || run.is_unconfirmed() || has_mail;
         self.after(Kind::Task, task, if urgent { Duration::ZERO } else { LAG });
-        if change.alters(|run| (run.is_final(), run.successor(), run.is_unconfirmed(), run.spec.cancel)) {
+        let standing = |run: &Run| (run.is_final(), run.is_unconfirmed(), run.spec.cancel, queue::arrival(run));
+        if change.alters(standing) || change.alters(Run::successor) {
             let open = self.world.find::<Run>(Index::OpenRunsOfTask, self.namespace, task);
             self.keys(open.filter(|other| other.spec.previous_run.as_deref() == Some(run.name())));
             run.spec.previous_run.iter().for_each(|previous| self.now(Kind::Run, previous));

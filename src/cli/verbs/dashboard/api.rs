@@ -1,6 +1,6 @@
-//! What the page asks for. It polls mirrors, so an open page costs the API server four watches.
+//! What the page asks for. It is answered from mirrors, so an open page costs the API server four watches.
 
-use std::{convert::Infallible, sync::Arc};
+use std::{convert::Infallible, sync::Arc, time::Duration};
 
 use axum::{
     Json, Router,
@@ -12,6 +12,7 @@ use axum::{
 };
 use futures::StreamExt;
 use serde_json::{Value, json};
+use tokio::{sync::watch, time::timeout};
 
 use crate::{
     api::{Approval, Marked, Run, Runner, Task},
@@ -30,6 +31,8 @@ use crate::{
 
 const MAX_TASKS: usize = 500;
 const MAX_RUNS: usize = 50;
+/// A browser has six connections for all its tabs, so none is held for long.
+const LONGEST_WAIT: Duration = Duration::from_secs(1);
 
 struct Board {
     cluster: Cluster,
@@ -37,6 +40,8 @@ struct Board {
     runs: Mirror<RunBrief>,
     runners: Mirror<RunnerBrief>,
     approvals: Mirror<Approval>,
+    /// Counts the mirrors' changes.
+    revision: watch::Receiver<u64>,
 }
 
 type Shared = State<Arc<Board>>;
@@ -48,13 +53,27 @@ pub async fn routes(cluster: &Cluster) -> Result<Router> {
         Mirror::open::<Runner>(cluster, ""),
         Mirror::open::<Approval>(cluster, answer::PENDING),
     )?;
+    let (count, revision) = watch::channel(0);
+    let mut mirrors = (tasks.clone(), runs.clone(), runners.clone(), approvals.clone());
+    tokio::spawn(async move {
+        loop {
+            tokio::select! {
+                () = mirrors.0.changed() => {}
+                () = mirrors.1.changed() => {}
+                () = mirrors.2.changed() => {}
+                () = mirrors.3.changed() => {}
+            }
+            count.send_modify(|count| *count += 1);
+        }
+    });
     let routes = Router::new()
+        .route("/changes/{seen}", get(changes))
         .route("/tasks", get(list))
         .route("/tasks/{namespace}/{name}", get(task))
         .route("/runs/{namespace}/{name}/transcript", get(stream))
         .route("/runs/{namespace}/{name}/{action}", post(act))
         .route("/approvals/{namespace}/{name}/{uid}/{decision}", post(decide));
-    Ok(routes.with_state(Arc::new(Board { cluster: cluster.clone(), tasks, runs, runners, approvals })))
+    Ok(routes.with_state(Arc::new(Board { cluster: cluster.clone(), tasks, runs, runners, approvals, revision })))
 }
 
 impl Board {
@@ -75,6 +94,13 @@ impl Board {
         }
         Ok(self.cluster.within(namespace))
     }
+}
+
+/// The revision, as soon as it is another than the page has seen.
+async fn changes(State(board): Shared, Path(seen): Path<u64>) -> Json<u64> {
+    let mut revision = board.revision.clone();
+    drop(timeout(LONGEST_WAIT, revision.wait_for(|revision| *revision != seen)).await);
+    Json(*revision.borrow())
 }
 
 async fn list(State(board): Shared) -> Json<Value> {

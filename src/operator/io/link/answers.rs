@@ -5,6 +5,7 @@ use k8s_openapi::api::{
     core::v1::Secret,
 };
 use kube::{Api, api::PostParams};
+use tokio::sync::Semaphore;
 
 use crate::{
     api::Runner,
@@ -12,7 +13,7 @@ use crate::{
         TOKEN_AUDIENCE,
         io::{api, replica::Replica},
         loops::runner::handshake::{self, Answer, Bearer},
-        world::{Key, Stored},
+        world::{Key, Object, Stored},
     },
     protocol::{Hello, Identity, ModelKey, ToRunner, Uid},
 };
@@ -20,19 +21,26 @@ use crate::{
 /// The Runner loop and the other replicas write the same status.
 const ATTEMPTS: usize = 5;
 
+/// Each request under way takes a connection. Unbounded, a slow API server would get a new one for every Runner.
+static AT_ONCE: Semaphore = Semaphore::const_new(32);
+
 pub async fn greet(replica: &Replica, key: &Key, hello: &Hello) -> Result<ToRunner, api::Error> {
-    let first = api::get(&replica.client, key).await?;
-    let needs_token = handshake::needs_token(first.as_ref().and_then(Runner::from_object), hello);
+    let _slot = AT_ONCE.acquire().await;
+    let found = api::get(&replica.client, key).await?;
+    let needs_token = handshake::needs_token(found.as_ref().and_then(Runner::from_object), hello);
     let bearer = if needs_token { review(replica, &hello.token).await? } else { None };
-    answer(replica, key, |runner| handshake::greet(runner, hello, bearer.as_ref())).await
+    answer(replica, key, found, |runner| handshake::greet(runner, hello, bearer.as_ref())).await
 }
 
 pub async fn permit(replica: &Replica, key: &Key, uid: &Uid, question: u64) -> Result<ToRunner, api::Error> {
-    answer(replica, key, |runner| handshake::permit(runner, uid, question)).await
+    let _slot = AT_ONCE.acquire().await;
+    let found = api::get(&replica.client, key).await?;
+    answer(replica, key, found, |runner| handshake::permit(runner, uid, question)).await
 }
 
 /// Read past the cache, which holds only digests.
 pub async fn model_key(replica: &Replica, key: &Key, uid: &Uid) -> Result<Option<ToRunner>, api::Error> {
+    let _slot = AT_ONCE.acquire().await;
     let found = api::get(&replica.client, key).await?;
     let Some(entry) = handshake::model_key(found.as_ref().and_then(Runner::from_object), uid) else { return Ok(None) };
     let secret =
@@ -47,11 +55,11 @@ pub async fn model_key(replica: &Replica, key: &Key, uid: &Uid) -> Result<Option
 async fn answer(
     replica: &Replica,
     key: &Key,
+    mut found: Option<Object>,
     decide: impl Fn(Option<&Runner>) -> Answer,
 ) -> Result<ToRunner, api::Error> {
     let mut attempts = 1..ATTEMPTS;
     loop {
-        let found = api::get(&replica.client, key).await?;
         let Answer { save, frame } = decide(found.as_ref().and_then(Runner::from_object));
         let Some(runner) = save else { return Ok(frame) };
         match api::set_status(&replica.client, &runner.into_object()).await {
@@ -60,7 +68,9 @@ async fn answer(
                 replica.learn(|world, uptime| world.written(saved, uptime));
                 return Ok(frame);
             }
-            Err(error) if error.is_stale() && attempts.next().is_some() => {}
+            Err(error) if error.is_stale() && attempts.next().is_some() => {
+                found = api::get(&replica.client, key).await?
+            }
             Err(error) => return Err(error),
         }
     }

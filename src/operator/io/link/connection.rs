@@ -2,6 +2,7 @@
 
 use std::{pin::pin, time::Duration};
 
+use bytes::BytesMut;
 use futures::{
     FutureExt, SinkExt, StreamExt,
     future::{Fuse, FusedFuture},
@@ -51,8 +52,9 @@ pub async fn serve(
     socket: TcpStream,
     slot: OwnedSemaphorePermit,
 ) -> Result<(), Closed> {
+    // This and the questions are boxed, or every idle connection would keep room for them.
     let (mut frames, key, uid) =
-        timeout(SILENCE_LIMIT, admit(replica, acceptor, socket)).await.map_err(|_| Closed::Silent)??;
+        timeout(SILENCE_LIMIT, admit(replica, acceptor, socket).boxed()).await.map_err(|_| Closed::Silent)??;
     drop(slot);
     let mut outbox = replica.outboxes.open(uid.clone());
     let result = converse(replica, &mut frames, &mut outbox, &key, &uid).await;
@@ -99,10 +101,10 @@ async fn converse(
                     ToOperator::Report(new) => report = Some(new),
                     ToOperator::Heartbeat => reply = Some(ToRunner::Heartbeat),
                     ToOperator::AskPermit { question } if asking.is_terminated() => {
-                        asking.set(answers::permit(replica, key, uid, question).fuse());
+                        asking.set(answers::permit(replica, key, uid, question).boxed().fuse());
                     }
                     ToOperator::AskModelKey if fetching.is_terminated() => {
-                        fetching.set(answers::model_key(replica, key, uid).fuse());
+                        fetching.set(answers::model_key(replica, key, uid).boxed().fuse());
                     }
                     ToOperator::Rejected { seq, expected } => tracing::warn!(%key, %seq, %expected, "a command was rejected"),
                     ToOperator::AskPermit { .. } | ToOperator::AskModelKey | ToOperator::Hello(_) | ToOperator::Unknown => {}
@@ -118,7 +120,19 @@ async fn converse(
         if let Some(reply) = reply {
             timeout(SILENCE_LIMIT, frames.send(reply)).await.map_err(|_| Closed::Silent)??;
         }
+        release_buffers(frames);
     }
+}
+
+/// Each would otherwise keep the size of its longest prompt or report for as long as the Runner lives.
+fn release_buffers(frames: &mut Frames) {
+    let release = |buffer: &mut BytesMut| {
+        if buffer.is_empty() {
+            *buffer = BytesMut::new();
+        }
+    };
+    release(frames.read_buffer_mut());
+    release(frames.write_buffer_mut());
 }
 
 /// The furthest command that was sent lately, and when. The probe counts as number 0.

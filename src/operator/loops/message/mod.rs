@@ -46,7 +46,9 @@ pub fn decide(seen: &Seen, now: Now) -> Plan {
         plan.edit(consume(message, marks::CLOSED.into()));
         return plan;
     }
-    if message.status.is_none() && !plan.has_waited(now.uptime.saturating_sub(seen.since), FIRST_STATUS_AFTER) {
+    // A Channel takes a Message in only once it has a status.
+    let unhurried = message.status.is_none() && message.receipt().is_none();
+    if unhurried && !plan.has_waited(now.uptime.saturating_sub(seen.since), FIRST_STATUS_AFTER) {
         return plan;
     }
     let run = message.consumer().and(message.named_in(marks::CONSUMED)).map(|run| run.name);

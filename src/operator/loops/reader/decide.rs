@@ -110,12 +110,12 @@ fn provide(plan: &mut Plan, seen: &Seen, reader: &Reader) -> Health {
 }
 
 fn describe(pod: &Pod) -> Health {
-    match pod.status.as_ref().and_then(|status| status.phase.as_deref()) {
-        Some("Running" | "Succeeded") => Health::Ready(Cause::new(Reason::Ready, "The Pod's log has the answer.")),
-        _ => match pod_state::failure(pod) {
-            Some(failure) => Health::Stalled(Cause::new(Reason::StartFailed, failure)),
-            None => Health::Waiting(pod_state::obstacle(pod, None).unwrap_or_else(starting)),
-        },
+    if pod_state::has_log(pod, Reader::CONTAINER) {
+        return Health::Ready(Cause::new(Reason::Ready, "The Pod's log has the answer."));
+    }
+    match pod_state::failure(pod) {
+        Some(failure) => Health::Stalled(Cause::new(Reason::StartFailed, failure)),
+        None => Health::Waiting(pod_state::obstacle(pod, None).unwrap_or_else(starting)),
     }
 }
 

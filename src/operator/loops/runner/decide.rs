@@ -5,7 +5,7 @@ use kube::ResourceExt;
 
 use super::{Seen, eviction, pod, pod_state, proof};
 use crate::{
-    api::{Cause, Health, Marked, Reason, Retirement, Runner, RunnerPhase, RunnerStatus, Session, marks},
+    api::{Cause, Health, Marked, Reason, Retirement, Runner, RunnerPhase, RunnerStatus, marks},
     operator::{
         plan::{Action, Deletion, Edit, Now, Plan},
         rules::{hints, node},
@@ -74,7 +74,7 @@ fn standing<'a>(seen: &Seen<'a>, runner: &Runner, plan: &mut Plan) -> Standing<'
     }
     plan.check(runner.ns(), &runner.spec.workspace_claim, seen.claim);
     if let Some(task) = seen.claim.and_then(|claim| claim.named_in(marks::WORKSPACE_OF)) {
-        plan.check::<Session>(runner.ns(), &task.name, None);
+        plan.check(runner.ns(), &task.name, seen.takers_session);
     }
     Standing::Stray
 }

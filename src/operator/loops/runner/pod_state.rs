@@ -13,13 +13,21 @@ use crate::{
 
 /// How the kubelet saw container `agent` end. `ContainerStatusUnknown` says that it didn't.
 pub fn exit(pod: &Pod) -> Option<String> {
-    let end =
-        agent_state(pod)?.terminated.as_ref().filter(|end| end.reason.as_deref() != Some("ContainerStatusUnknown"))?;
+    let end = state_of(pod, AGENT_CONTAINER)?
+        .terminated
+        .as_ref()
+        .filter(|end| end.reason.as_deref() != Some("ContainerStatusUnknown"))?;
     Some(describe_exit(AGENT_CONTAINER, end))
 }
 
 pub fn running_since(pod: &Pod) -> Option<Timestamp> {
-    Some(agent_state(pod)?.running.as_ref()?.started_at.as_ref()?.0)
+    Some(state_of(pod, AGENT_CONTAINER)?.running.as_ref()?.started_at.as_ref()?.0)
+}
+
+/// Whether the container runs or has succeeded. The Pod's phase tells of a success only once its sandbox is gone.
+pub fn has_log(pod: &Pod, container: &str) -> bool {
+    let succeeded = |state: &ContainerState| state.terminated.as_ref().is_some_and(|end| end.exit_code == 0);
+    state_of(pod, container).is_some_and(|state| state.running.is_some() || succeeded(state))
 }
 
 pub fn ended_unstarted(pod: &Pod) -> bool {
@@ -115,8 +123,8 @@ fn has_ended(pod: &Pod) -> bool {
     matches!(pod.status.as_ref().and_then(|status| status.phase.as_deref()), Some("Failed" | "Succeeded"))
 }
 
-fn agent_state(pod: &Pod) -> Option<&ContainerState> {
-    containers(pod).find(|container| container.name == AGENT_CONTAINER)?.state.as_ref()
+fn state_of<'a>(pod: &'a Pod, name: &str) -> Option<&'a ContainerState> {
+    containers(pod).find(|container| container.name == name)?.state.as_ref()
 }
 
 fn containers(pod: &Pod) -> impl Iterator<Item = &ContainerStatus> {

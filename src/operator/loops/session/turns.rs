@@ -72,12 +72,14 @@ impl Draft<'_> {
         self.status.idle_since = self.undecided().is_none().then_some(since);
     }
 
-    /// Why the breaker holds the next Run back. Once it is open, unattended Runs leave the queue.
+    /// Why the breaker holds the next Run back. Once it is open, unattended Runs leave the queue. One that has its
+    /// stamp stays at the head, so it only backs off: held for good, it would keep a person's Run from closing the breaker.
     pub(super) fn breaker_backoff(&mut self) -> Option<Cause> {
-        self.seen.next.filter(|next| breaker::is_unattended(next.run))?;
+        let next = self.seen.next.filter(|next| breaker::is_unattended(next.run))?;
         let breaker = self.status.breaker.as_ref()?;
         let (since, wait, cause) = breaker::backoff(breaker);
-        (breaker::is_open(breaker) || !self.after.is_due(self.now, since, wait)).then_some(cause)
+        let is_barred = breaker::is_open(breaker) && !next.run.is_stamped();
+        (is_barred || !self.after.is_due(self.now, since, wait)).then_some(cause)
     }
 
     /// Why the active Run is no longer wanted.

@@ -2,7 +2,10 @@ import { badge, byId, draw, element, quiet, request, spent } from "./common.js";
 import { timeline } from "./timeline.js";
 import { showTranscript } from "./transcript.js";
 
-const POLL_MS = 1000;
+// In a busy namespace the page rests between two drawings, for longer if they are slow.
+const LEAST_REST_MS = 50;
+const REST_PER_WORK = 3;
+const LONGEST_REST_MS = 1000;
 const RETRIABLE = ["Failed", "Cancelled", "Lost"];
 const OPEN = ["Pending", "Running", "Waiting"];
 
@@ -113,7 +116,15 @@ addEventListener("hashchange", () => {
   refresh();
 });
 byId("filter").addEventListener("input", refresh);
-for (;;) {
+const rest = (ms) => new Promise((wake) => setTimeout(wake, ms));
+for (let seen = 0; ; ) {
+  const began = performance.now();
   await refresh();
-  await new Promise((wake) => setTimeout(wake, POLL_MS));
+  await rest(Math.min(Math.max(LEAST_REST_MS, REST_PER_WORK * (performance.now() - began)), LONGEST_REST_MS));
+  try {
+    seen = await (await request(`changes/${seen}`)).json();
+  } catch {
+    // The next refresh says why.
+    await rest(LONGEST_REST_MS);
+  }
 }
