@@ -15,6 +15,13 @@ imagePullSecrets: []
 # The namespaces that Baton serves, which must exist. The operator gets rights in these alone. Empty means all.
 watchNamespaces: []
 
+# Several releases can share a cluster, each in its own namespace and with its own watchNamespaces.
+split:
+  # Leaves the CRDs, ClusterRoles and admission policies to the first release.
+  secondary: false
+  # For the first release: the namespaces that the others serve, so that applying to them gives no warning.
+  servedByOthers: []
+
 crds:
   # Installs and upgrades the CustomResourceDefinitions. Neither turning this off nor an uninstall deletes them.
   enabled: true

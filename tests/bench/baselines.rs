@@ -9,8 +9,8 @@ use kube::api::WatchParams;
 use crate::{
     FAST_ROUNDS, SLOW_ROUNDS,
     bell::{Bell, RING},
-    samples::Samples,
-    scale::TASKS,
+    samples::{Samples, time},
+    scale::{TASKS, in_parallel},
     support::{cluster::call, prelude::*},
 };
 
@@ -22,6 +22,15 @@ pub fn api_write(s: &Sandbox) -> Samples {
         s.try_create::<ConfigMap>(name, json!({"metadata": {"labels": {"timed": "true"}}})).unwrap();
         call(events.try_next()).unwrap().unwrap();
         started.elapsed()
+    })
+}
+
+/// The time for each write, while the API server has as many as it can take.
+pub fn write_throughput(s: &Sandbox) -> Samples {
+    const WRITES: usize = 1000;
+    Samples::take(3, |round| {
+        let write = |number| drop(s.try_create::<ConfigMap>(&format!("{round}-{number}"), json!({})).unwrap());
+        time(|| in_parallel(0..WRITES, write)) / WRITES as u32
     })
 }
 

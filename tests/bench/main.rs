@@ -49,7 +49,7 @@ use table::{
 const SLOW_ROUNDS: usize = 10;
 const FAST_ROUNDS: usize = 200;
 
-const GROUPS: [(&str, fn()); 12] = [
+const GROUPS: [(&str, fn()); 11] = [
     ("warm", warm),
     ("pool", pool),
     ("cold", cold),
@@ -61,7 +61,6 @@ const GROUPS: [(&str, fn()); 12] = [
     ("webhooks", webhooks),
     ("dashboard", dashboard),
     ("growth", growth),
-    ("fleet", fleet),
 ];
 
 static JOB: LazyLock<Baseline> = LazyLock::new(|| baseline("Job start", alone(baselines::job_start)));
@@ -117,7 +116,10 @@ fn recovery() {
 
 fn throughput() {
     let jobs = baseline("Each of 50 Jobs at once", alone(baselines::job_throughput));
-    aim("Each warm turn, over 50 Tasks", &alone(scale::throughput), 50, &jobs, TimesSooner(17.0));
+    let writes = baseline("Each of many API writes at once", alone(baselines::write_throughput));
+    let turns = alone(scale::throughput);
+    aim("Each warm turn, over 50 Tasks", &turns, 50, &jobs, TimesSooner(17.0));
+    compare("Each warm turn, over 50 Tasks", &turns, &[&writes]);
 }
 
 fn gateway() {
@@ -153,15 +155,6 @@ fn growth() {
         plugin::listing(s, &admin);
         dashboard::measure(s, &admin, &mut bell, "10,000 Runs");
         scale::restart(s, &mut bell);
-        fleet::with_fleet(s, || scale::many_runners(s, &mut bell, &early));
-    });
-}
-
-/// The end of [`growth`], without the history.
-fn fleet() {
-    alone(|s| {
-        let mut bell = runs::warm_task(s, "work");
-        let early = baseline("Follow-up, turns 1 to 100", scale::follow_ups(s, &mut bell, "early", 100));
         fleet::with_fleet(s, || scale::many_runners(s, &mut bell, &early));
     });
 }

@@ -109,7 +109,7 @@ pub fn slowly<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
     })
 }
 
-pub fn follow_ups(s: &Sandbox, bell: &mut Bell, prefix: &str, count: usize) -> Samples {
+fn follow_ups(s: &Sandbox, bell: &mut Bell, prefix: &str, count: usize) -> Samples {
     Samples::take(count, |round| {
         let name = format!("{prefix}-{round}");
         let time = bell.time(|| s.follow_up("work", &name, RING));

@@ -16,6 +16,7 @@ pub fn tests() -> Vec<Trial> {
         helm_4_and_a_clone_lose_nothing,
         runner_defaults_reach_the_next_turn,
         a_confined_operator_outlasts_a_deleted_namespace_and_uninstalls,
+        two_releases_serve_their_own_namespaces_and_never_the_same,
     ]
 }
 
@@ -64,14 +65,14 @@ fn kubectl(arguments: &[&str]) -> String {
 
 fn packaged(program: &'static str, into: &str) -> Helm {
     cluster::run(program, &["package", &Helm::of_checkout().chart, "--destination", into]).unwrap();
-    Helm { program, chart: format!("{into}/baton-{}.tgz", env!("CARGO_PKG_VERSION")) }
+    Helm { program, chart: format!("{into}/baton-{}.tgz", env!("CARGO_PKG_VERSION")), ..Helm::of_checkout() }
 }
 
 /// Without symbolic links, as on Windows.
 fn cloned(program: &'static str, into: &str) -> Helm {
     let url = format!("file://{}", cluster::REPOSITORY);
     cluster::run("git", &["clone", "--depth=1", "--config=core.symlinks=false", &url, into]).unwrap();
-    Helm { program, chart: format!("{into}/charts/baton") }
+    Helm { program, chart: format!("{into}/charts/baton"), ..Helm::of_checkout() }
 }
 
 fn helm_3_and_the_packaged_chart_lose_nothing(s: &Sandbox) {
@@ -212,4 +213,44 @@ fn a_confined_operator_outlasts_a_deleted_namespace_and_uninstalls(s: &Sandbox) 
 
     uninstall(s, &helm);
     assert!(s.list::<RoleBinding>().is_empty());
+}
+
+fn two_releases_serve_their_own_namespaces_and_never_the_same(s: &Sandbox) {
+    let (other, home) = (Sandbox::new(), Sandbox::new());
+    let (installation, first) = (Installation::remove(), Helm::of_checkout());
+    let second = Helm { namespace: home.namespace.clone(), ..first.clone() };
+    let add = |served: &Sandbox| {
+        let mut values = installation.values.clone();
+        values.merge_from(json!({"watchNamespaces": [served.namespace], "split": {"secondary": true}}));
+        second.with_values(&["install", "--wait"], &values)
+    };
+    installation.apply(&first, "install", json!({}));
+    assert!(add(&other).unwrap_err().contains("serves every namespace"));
+    let split = json!({"watchNamespaces": [s.namespace], "split": {"servedByOthers": [other.namespace]}});
+    installation.apply(&first, "upgrade", split);
+    assert!(add(s).unwrap_err().contains("baton-operator"));
+
+    add(&other).unwrap();
+
+    assert!(first.with_values(&["upgrade"], &installation.values).unwrap_err().contains(&home.namespace));
+    let example = format!("{}/deploy/examples/shell.yaml", cluster::REPOSITORY);
+    let apply = |served: &Sandbox| {
+        served.kubectl(&["apply", "--warnings-as-errors", "--filename", &example]).unwrap();
+        served.ends("hello", Succeeded);
+    };
+    apply(s);
+    operator::scale(0);
+    apply(&other);
+    let busy = other.busy("work");
+    other.lose(&busy, PodFault::Delete);
+    other.finish(&other.continued(&busy));
+    other.wait("work", "have no active Run", |session: &Session| session.active_run().is_none());
+    operator::scale(operator::REPLICAS);
+
+    second.release(&["uninstall", "--wait"], &[]).unwrap();
+    assert!(other.list::<Pod>().is_empty());
+    s.follow_up("hello", "after", "cat note.txt");
+    assert_eq!(s.ends("after", Succeeded).runner, s.get::<Run>("hello").status.unwrap().runner);
+    s.wait("hello", "have no active Run", |session: &Session| session.active_run().is_none());
+    uninstall(s, &first);
 }

@@ -102,7 +102,7 @@ fn is_continued_and_cancelled(s: &Sandbox, agent: &str) {
     s.cancel("endless");
     assert_eq!(s.ends("endless", Cancelled).runner.as_ref(), Some(&pod));
     let left = s.kubectl(&["exec", &pod, "--container=agent", "--", "sh", "-c", "cat /proc/[0-9]*/comm"]).unwrap();
-    assert_eq!(left.lines().filter(|name| *name != "cat").collect::<Vec<_>>(), ["baton", "sh"]);
+    assert_eq!(left.lines().filter(|name| *name != "cat").collect::<Vec<_>>(), ["baton-runner", "sh"]);
 }
 
 fn remembers(s: &Sandbox, agent: &str) {

@@ -98,7 +98,8 @@ fn no_child_carries_a_tracking_label(s: &Sandbox) {
 fn managed_fields_stay_only_for_server_side_apply(s: &Sandbox) {
     let apply = |cancel: bool| {
         let spec = json!({"task": "work", "prompt": "sleep 1000", "cancel": cancel});
-        let run = json!({"apiVersion": "baton.dev/v1alpha1", "kind": "Run", "spec": spec});
+        let run =
+            json!({"apiVersion": "baton.dev/v1alpha1", "kind": "Run", "metadata": {"name": "applied"}, "spec": spec});
         call(s.api::<Run>().patch("applied", &PatchParams::apply("gitops"), &Patch::Apply(run))).unwrap();
     };
     s.agent(json!({}));

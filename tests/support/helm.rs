@@ -10,16 +10,17 @@ use super::{cluster, operator::NAMESPACE};
 pub struct Helm {
     pub program: &'static str,
     pub chart: String,
+    pub namespace: String,
 }
 
 impl Helm {
     pub fn of_checkout() -> Self {
-        Self { program: "helm", chart: format!("{}/charts/baton", cluster::REPOSITORY) }
+        Self { program: "helm", chart: format!("{}/charts/baton", cluster::REPOSITORY), namespace: NAMESPACE.into() }
     }
 
     /// Runs a command, such as `test`, on the release.
     pub fn release(&self, command: &[&str], arguments: &[&str]) -> Result<String, String> {
-        cluster::run(self.program, &[command, &["baton", "--namespace", NAMESPACE], arguments].concat())
+        cluster::run(self.program, &[command, &["baton", "--namespace", &self.namespace], arguments].concat())
     }
 
     /// Runs a command, such as `install`, that takes the chart and values.

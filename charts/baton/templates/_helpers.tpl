@@ -10,7 +10,7 @@ app.kubernetes.io/instance: {{ quote .Release.Name }}
 {{- merge $own (.Values.commonLabels | default dict) | toYaml }}
 {{- end }}
 
-{{/* Names don't follow the release: a cluster has one Baton, and running Runners know its Service by name. */}}
+{{/* Names don't follow the release: a namespace has one Baton, and running Runners know its Service by name. */}}
 {{- define "baton.metadata" -}}
 name: baton
 namespace: {{ quote .Release.Namespace }}

@@ -1,3 +1,4 @@
+{{- if not .Values.split.secondary }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingAdmissionPolicy
 metadata:
@@ -24,3 +25,4 @@ metadata:
 spec:
   policyName: approvals.baton.dev
   validationActions: [Deny]
+{{- end }}

@@ -1,3 +1,4 @@
+{{- if not .Values.split.secondary }}
 {{- $operator := printf "system:serviceaccount:%s:baton" .Release.Namespace }}
 # RBAC alone can't let an admin attest a Runner and change nothing else.
 apiVersion: admissionregistration.k8s.io/v1
@@ -42,3 +43,4 @@ metadata:
 spec:
   policyName: records.baton.dev
   validationActions: [Deny]
+{{- end }}

@@ -1,3 +1,4 @@
+{{- if not .Values.split.secondary }}
 {{- /* Each policy: the resource, the operations, and what must hold unless the requester may act as anyone. */}}
 {{- $policies := dict
   "runs" (dict "operations" (list "CREATE") "who" "object.spec")
@@ -100,4 +101,5 @@ metadata:
 spec:
   policyName: {{ $resource }}.baton.dev
   validationActions: [Deny]
+{{- end }}
 {{- end }}

@@ -5,6 +5,7 @@ metadata:
   {{- with .Values.serviceAccount.annotations }}
   annotations: {{ toJson . }}
   {{- end }}
+{{- if not .Values.split.secondary }}
 ---
 # What the operator may do in a namespace that it serves.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -62,6 +63,7 @@ rules:
     resourceNames: [baton-operator]
     verbs: [get, patch]
   {{- end }}
+{{- end }}
 {{- range $namespace := .Values.watchNamespaces | default (list "") }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -76,6 +78,7 @@ metadata:
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: baton-operator}
 {{ include "baton.subjects" $ }}
 {{- end }}
+{{- if not .Values.split.secondary }}
 ---
 # What has no namespace.
 apiVersion: rbac.authorization.k8s.io/v1
@@ -97,11 +100,12 @@ rules:
   - apiGroups: [authorization.k8s.io]
     resources: [subjectaccessreviews]
     verbs: [create]
+{{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: baton-operator-cluster
+  name: baton-operator-cluster{{ if .Values.split.secondary }}-{{ .Release.Namespace }}{{ end }}
   labels:
     {{- include "baton.labels" . | nindent 4 }}
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: baton-operator-cluster}

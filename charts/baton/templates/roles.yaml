@@ -44,6 +44,7 @@
   "approver" (dict "rules" (list "viewer" "approver"))
   "admin" (dict "rules" (list "viewer" "user" "approver" "admin") "joins" "admin")
 }}
+{{- if not .Values.split.secondary }}
 {{- range $name, $role := $roles }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -59,4 +60,5 @@ rules:
   {{- range $role.rules }}
   {{- include (print "baton.rules." .) $ }}
   {{- end }}
+{{- end }}
 {{- end }}

@@ -319,3 +319,15 @@ fn a_run_that_was_stamped_before_the_breaker_opened_does_not_block_the_queue() {
 
     assert_eq!(scene.session_after_a_pass().active_run.unwrap().run.name, "look");
 }
+
+#[test]
+fn an_edit_that_moves_a_run_in_the_queue_wakes_the_agent_that_rations_places() {
+    let mut scene = Scene::new();
+    scene.put::<Agent>("shell", "agent", json!({"spec": {"image": "image", "maxConcurrentRuns": 1}}));
+    scene.world.take_wakeups();
+
+    let labelled = json!({"metadata": {"labels": {"team": "a"}}, "spec": {"task": "work", "prompt": "go"}});
+    scene.put::<Run>("next", "run", labelled);
+
+    assert!(scene.world.take_wakeups().iter().any(|wakeup| wakeup.key.kind == Kind::Agent));
+}
