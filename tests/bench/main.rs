@@ -36,7 +36,7 @@ mod scale;
 mod table;
 mod webhooks;
 
-use std::{path::Path, sync::LazyLock};
+use std::{path::Path, sync::LazyLock, time::Duration};
 
 use runs::Exit;
 use support::{Sandbox, suite};
@@ -49,8 +49,9 @@ use table::{
 const SLOW_ROUNDS: usize = 10;
 const FAST_ROUNDS: usize = 200;
 
-const GROUPS: [(&str, fn()); 11] = [
+const GROUPS: [(&str, fn()); 12] = [
     ("warm", warm),
+    ("requests", requests),
     ("pool", pool),
     ("cold", cold),
     ("recovery", recovery),
@@ -90,6 +91,11 @@ fn warm() {
     compare("Warm follow-up, 200 KiB prompt", &alone(|s| runs::warm_follow_up(s, inputs::LARGE_PROMPT)), &[job]);
     compare("Warm follow-up by a Message", &alone(runs::warm_comment), &[job]);
     compare("Warm follow-up by a monitor", &alone(runs::monitor), &[job]);
+}
+
+fn requests() {
+    alone(|s| runs::long_turns(s, "back to back", Duration::ZERO));
+    alone(|s| runs::long_turns(s, "2 s apart", Duration::from_secs(2)));
     alone(runs::quiet_spells);
 }
 

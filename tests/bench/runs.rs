@@ -40,6 +40,19 @@ pub fn warm_follow_up(s: &Sandbox, padding: usize) -> Samples {
     samples
 }
 
+/// What a turn costs that lasts long enough to be shown as running.
+pub fn long_turns(s: &Sandbox, manner: &str, pause: Duration) {
+    warm_task(s, "work");
+    thread::sleep(SETTLE);
+    let profile = Profile::begin();
+    for run in (0..SLOW_ROUNDS).map(|round| format!("round-{round}")) {
+        s.follow_up("work", &run, "sleep 0.5");
+        wait_until_idle(s, "work", &run);
+        thread::sleep(pause);
+    }
+    profile.print(&format!("a turn of 0.5 s, {manner}"), SLOW_ROUNDS as f64);
+}
+
 /// What a Task costs while nothing happens, and while its turn prints.
 pub fn quiet_spells(s: &Sandbox) {
     let watch = |state: &str| {
