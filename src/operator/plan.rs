@@ -125,7 +125,7 @@ pub struct Edit {
 
 impl Edit {
     /// It also clears the unused `managedFields` of the kinds that are read and written most, and whose spec never
-    /// changes. They double the object's size and the cost of each request, and once cleared they stay away.
+    /// changes. The API server spends much of each request on them, and once cleared they stay away.
     pub fn of<K: Stored>(object: &K) -> Self {
         let untracks = matches!(K::KIND, Kind::Run | Kind::Session | Kind::Runner) && object.is_tracked_in_vain();
         Self {

@@ -23,6 +23,8 @@ use crate::{
 pub const REQUEST_TIMEOUT: Duration = Duration::from_secs(5);
 /// An admission webhook may take 30 s, and then let the write through.
 const ADMISSION_TIMEOUT: Duration = Duration::from_secs(35);
+/// The API server may go through all of a namespace's Runs to find a Task's.
+const LIST_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -83,7 +85,8 @@ pub async fn get(client: &Client, key: &Key) -> Result<Option<Object>, Error> {
 /// A consistent list of the Runs that name a Task.
 pub async fn follow_ups(client: &Client, task: &Key) -> Result<Vec<Run>, Error> {
     let selection = ListParams::default().fields(&format!("spec.task={}", task.name));
-    Ok(in_time(Api::<Run>::namespaced(client.clone(), &task.namespace).list(&selection)).await?.items)
+    let runs = Api::<Run>::namespaced(client.clone(), &task.namespace);
+    Ok(tokio::time::timeout(LIST_TIMEOUT, runs.list(&selection)).await??.items)
 }
 
 /// An authorizer that could not decide gives an error, not a no.

@@ -245,7 +245,7 @@ fn a_token_is_worth_nothing_once_a_key_is_registered_or_from_another_pod() {
 }
 
 #[test]
-fn a_session_whose_retention_has_ended_admits_no_run() {
+fn a_session_whose_retention_has_ended_admits_no_run_and_keeps_no_runner() {
     let mut scene = Scene::new();
     assert!(scene.session_after_a_pass().active_run.is_some());
 
@@ -253,7 +253,8 @@ fn a_session_whose_retention_has_ended_admits_no_run() {
     session["metadata"]["annotations"] = json!({marks::FREED: "then"});
     scene.put::<Session>("work", "session", session);
 
-    assert_eq!(scene.session_after_a_pass().active_run, None);
+    let status = scene.session_after_a_pass();
+    assert!(status.active_run.is_none() && status.owner.unwrap().retirement.is_some());
 }
 
 #[test]

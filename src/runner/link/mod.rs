@@ -132,8 +132,10 @@ impl Link {
                 tasks.entry(address).or_insert_with(|| tokio::spawn(self.clone().stay_connected(address)));
             }
             // Replicas come when others go, so the cluster's DNS is asked less and less while none does.
-            let calm = if self.replicas.borrow().is_empty() { Duration::ZERO } else { calm_since.elapsed() };
-            let pause = (calm / 4).clamp(LONGEST_RETRY, RESOLVE_AT_LEAST_EVERY);
+            if self.replicas.borrow().is_empty() {
+                calm_since = Instant::now();
+            }
+            let pause = (calm_since.elapsed() / 4).clamp(LONGEST_RETRY, RESOLVE_AT_LEAST_EVERY);
             if timeout(pause, self.resolve_now.notified()).await.is_ok() {
                 calm_since = Instant::now();
             }

@@ -151,13 +151,13 @@ impl Sim {
                 self.processes.get(&runner.identity().uid).is_some_and(|process| process.agent_may_write(self.now));
             self.judge.require(!writes, ONE_WRITER, || format!("{} still writes after {proof:?}", runner.name()));
             let unprovoked = proof == Proof::PermitLapsed && self.weather.spares_pods() && !self.weather.is_stormy();
-            // A Runner is retired for a changed Agent only between turns, and its Pod may be deleted for that.
-            let is_replaced = |owner: &Owner| {
-                runner.has_uid(&owner.runner.uid)
-                    && owner.retirement.as_ref().is_some_and(|it| it.cause.is(Reason::AgentChanged))
+            // Its Pod may be deleted for a changed Agent, which happens only between turns, or with its Task.
+            let is_unwanted = |owner: &Owner| {
+                let cause = owner.retirement.as_ref().map(|it| &it.cause).filter(|_| runner.has_uid(&owner.runner.uid));
+                cause.is_some_and(|cause| cause.is(Reason::AgentChanged) || cause.is(Reason::SessionDeleted))
             };
             let dismissed =
-                runner.is_deleting() || self.api.all::<Session>().filter_map(Session::owner).any(is_replaced);
+                runner.is_deleting() || self.api.all::<Session>().filter_map(Session::owner).any(is_unwanted);
             self.judge
                 .require(!unprovoked || dismissed, OPERATOR_COSTS_NOTHING, || format!("{} lapsed", runner.name()));
         }

@@ -93,6 +93,9 @@ impl<'a> Draft<'a> {
             Some(Cause::new(Reason::SessionDeleted, "Its Session was deleted."))
         } else if self.status.hold.is_some() {
             Some(Cause::new(Reason::SessionHeld, "Its Session is held."))
+        } else if self.seen.session.note(marks::FREED).is_some() {
+            // A restore brings a pool's Runner back without its status, and it would wait for the claim for ever.
+            Some(Cause::new(Reason::WorkspaceFreed, "Its volume was deleted after workspace.retention."))
         } else if cancelled_at.is_some_and(|at| self.after.is_due(self.now, at.0, PATIENCE)) {
             Some(Cause::new(Reason::Unresponsive, "It did not stop a cancelled turn in time."))
         } else {
