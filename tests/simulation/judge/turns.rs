@@ -7,7 +7,6 @@ use baton::{
 
 use super::{FILES_LAST, LIMITS, ONE_DISPATCH, ONE_WRITER, Turn, WORK_CONTINUES};
 use crate::{
-    faults::Fault,
     people::{Deed, LENT_CLAIM},
     sim::Sim,
     trace,
@@ -64,11 +63,7 @@ impl Sim {
         let working = self.processes.values().filter(|it| it.turn.is_some() && it.agent_may_write(self.now)).count();
         let unbounded = self.people.did(&[Deed::DeleteRun, Deed::DeleteTask, Deed::Reassign]) || judge.restores > 0;
         let limit = self.people.max_concurrent_runs.filter(|_| !unbounded).unwrap_or(u32::MAX);
-        // A place that is taken from a paused Task's Run may be in use again by the time that write lands.
-        let is_contested = self.people.did(&[Deed::Pause, Deed::Close]) && self.weather.had(Fault::SlowWrites);
-        judge.require(working <= limit as usize + usize::from(is_contested), LIMITS, || {
-            format!("{working} turns at once")
-        });
+        judge.require(working <= limit as usize, LIMITS, || format!("{working} turns at once"));
         self.judge_writers(runner);
         if ["Comment", "ChatMessage"].contains(&&*input.wake) {
             self.judge_messages_in(name, &input.prompt);
