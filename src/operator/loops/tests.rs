@@ -332,3 +332,24 @@ fn an_edit_that_moves_a_run_in_the_queue_wakes_the_agent_that_rations_places() {
 
     assert!(scene.world.take_wakeups().iter().any(|wakeup| wakeup.key.kind == Kind::Agent));
 }
+
+#[test]
+fn a_pod_whose_sandbox_is_lost_after_its_init_container_is_replaced() {
+    for (has_sandbox, is_gone) in [("True", false), ("False", true)] {
+        let mut scene = Scene::new();
+        scene.runner("work-2", "second", 2, json!({"phase": "Starting"}));
+        let owner = json!({"apiVersion": "baton.dev/v1alpha1", "kind": "Runner", "name": "work-2", "uid": "second"});
+        let status = json!({
+            "phase": "Pending",
+            "conditions": [{"type": "PodReadyToStartContainers", "status": has_sandbox}],
+            "initContainerStatuses": [{"name": "install-baton", "state": {"terminated": {"exitCode": 0}}}],
+            "containerStatuses": [{"name": "agent", "state": {"waiting": {"reason": "PodInitializing"}}}],
+        });
+        let metadata = json!({"annotations": {marks::RUNNER_CONFIG: "{}"}, "ownerReferences": [owner]});
+        scene.put::<Pod>("work-2", "pod", json!({"metadata": metadata, "status": status}));
+
+        let runner = saved::<Runner>(&scene.pass(Kind::Runner, "work-2")).unwrap();
+
+        assert_eq!((runner.is_gone(), runner.status.unwrap().preempted), (is_gone, is_gone));
+    }
+}

@@ -28,7 +28,14 @@ impl Sim {
             let settled = self.judge.applied.get(run.name()).is_some_and(|at| self.now > *at + Duration::from_secs(15));
             deletion.key.kind == Kind::Task && run.task_name() == deletion.key.name && settled
         };
-        let holder = self.api.all::<Run>().find(holds_task).map(Run::name_any);
+        // A first Run that was applied anew, or restored before it had a stamp, waits for a Task of its own.
+        let task = self.api.get::<Task>(&deletion.key.name).filter(|task| task.note(marks::MADE_FOR).is_some());
+        let is_namesake = |run: &Run| {
+            run.spec.agent.is_some()
+                && !run.is_restored()
+                && task.is_some_and(|task| !task.points_to(marks::MADE_FOR, run))
+        };
+        let holder = self.api.all::<Run>().filter(|run| !is_namesake(run)).find(holds_task).map(Run::name_any);
         // A Task has no files before its stamp. Restored like that it is made anew, by the Run that it was made for.
         let has_files = |task: &Task| task.has_uid(&deletion.uid) && task.is_stamped();
         let exists = self.api.get::<Task>(&deletion.key.name).is_some_and(has_files);

@@ -5,7 +5,7 @@ use k8s_openapi::{
     jiff::Timestamp,
 };
 
-use super::pod::AGENT_CONTAINER;
+use super::pod::{AGENT_CONTAINER, INSTALL_CONTAINER};
 use crate::{
     api::{Cause, Marked, Reason, Runner},
     operator::world::Claim,
@@ -33,6 +33,14 @@ pub fn has_log(pod: &Pod, container: &str) -> bool {
 pub fn ended_unstarted(pod: &Pod) -> bool {
     has_ended(pod)
         && containers(pod).all(|container| container.name != AGENT_CONTAINER || container.container_id.is_none())
+}
+
+/// The kubelet makes no second sandbox for a Pod that never restarts. If the first is lost, as in a reboot, between the
+/// init containers and the agent, the Pod stays `Pending` for good.
+pub fn lost_its_sandbox(pod: &Pod) -> bool {
+    let unstarted = state_of(pod, AGENT_CONTAINER).is_some_and(|state| state.waiting.is_some());
+    let has_begun = state_of(pod, INSTALL_CONTAINER).is_some_and(|state| state.terminated.is_some());
+    unstarted && has_begun && condition(pod, "PodReadyToStartContainers").is_some_and(|it| it.status == "False")
 }
 
 /// Why the Pod will never run, or run again.

@@ -66,6 +66,9 @@ fn never_started(plan: &mut Plan, seen: &Seen, runner: &Runner, dismissal: Optio
     if let Some(disruption) = pod_state::disruption(pod) {
         return preempted(&disruption);
     }
+    if pod_state::lost_its_sandbox(pod) {
+        return preempted("Its Pod lost its sandbox before it started, as when a node reboots.");
+    }
     let age = now.uptime.saturating_sub(seen.in_phase_since);
     if seen.node.is_some_and(|node| !node::is_ready(node)) && plan.has_waited(age, DEAD_NODE_PATIENCE) {
         return preempted("Its node stopped being Ready before it started.");
