@@ -126,6 +126,7 @@ impl Sandbox {
 
     #[track_caller]
     pub fn log(&self, pod: &str) -> String {
+        self.started_pod(pod);
         call(self.api::<Pod>().logs(pod, &Default::default())).unwrap()
     }
 
