@@ -41,6 +41,7 @@ fn a_turn_that_searches_its_pod_finds_no_key_and_a_refused_key_is_no_success(s: 
     );
     s.start("search", &search);
     let runner = s.ends("search", Succeeded).runner.unwrap();
+    s.started_pod(&runner);
     assert!(!s.kubectl(&["exec", &runner, "--", "env"]).unwrap().contains(PROVIDER_KEY));
 
     s.patch::<Secret>("provider", json!({"stringData": {"key": "revoked"}}));
