@@ -75,4 +75,6 @@ chaos: ## Run the long fault campaign
 	$(IN_CLUSTER) cargo test --locked --release --test chaos
 
 bench: up ## Run the benchmark
+	@$(LOCAL)/tools browser
+	$(LOCAL)/images load scripted-model
 	$(IN_CLUSTER) cargo test --locked --release --test bench
