@@ -4015,6 +4015,24 @@ spec:
                     items:
                       type: string
                     type: array
+                  revoked:
+                    description: >-
+                      The Runs that are giving a place back. It counts as taken until their Session
+                      can no longer start them.
+                    items:
+                      description: One life of a named object.
+                      properties:
+                        name:
+                          description: The object's name.
+                          type: string
+                        uid:
+                          description: The object's UID.
+                          type: string
+                      required:
+                      - name
+                      - uid
+                      type: object
+                    type: array
                   starts:
                     description: When each place of the last hour was given.
                     items:

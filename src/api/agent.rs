@@ -264,6 +264,9 @@ pub struct AgentStatus {
 pub struct Admission {
     /// The Runs that hold a place.
     pub admitted: Vec<Identity>,
+    /// The Runs that are giving a place back. It counts as taken until their Session can no longer start them.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub revoked: Vec<Identity>,
     /// The names of the first Runs that wait for one, in order.
     pub queue: Vec<String>,
     /// When each place of the last hour was given.

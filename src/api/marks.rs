@@ -61,6 +61,8 @@ pub const WORKSPACE: &str = "baton.dev/workspace";
 pub const WORKSPACE_OF: &str = "baton.dev/workspace-of";
 /// On a Session, and then on its Task: when the retention of the workspace ended. That Session admits no more Runs.
 pub const FREED: &str = "baton.dev/workspace-freed";
+/// On a Session: the version of the Agent that last took a place back from one of its Runs.
+pub const PLACE_REVOKED: &str = "baton.dev/place-revoked";
 /// On a pool's claim: a digest of the workspace settings that it was made with.
 pub const WORKSPACE_SETTINGS: &str = "baton.dev/workspace-settings";
 /// On a Runner, or on its Session if the Runner object is missing: the UID of a Runner that an admin says is gone.

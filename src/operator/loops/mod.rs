@@ -11,6 +11,8 @@ pub mod reader;
 pub mod routine;
 pub mod run;
 pub mod runner;
+#[cfg(test)]
+mod scene;
 pub mod session;
 pub mod task;
 #[cfg(test)]

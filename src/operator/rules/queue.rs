@@ -116,7 +116,7 @@ pub fn closed_gate(task: &Task) -> Option<Cause> {
 pub fn lacks_place(run: &Run, agent: &Agent) -> Option<Cause> {
     let none = Admission::default();
     let spec = Some(&agent.spec).filter(|spec| spec.rations_runs())?;
-    let Admission { admitted, queue, starts } = agent.status.as_ref().map_or(&none, |status| &status.admission);
+    let Admission { admitted, queue, starts, .. } = agent.status.as_ref().map_or(&none, |status| &status.admission);
     if admitted.iter().any(|holder| run.has_uid(&holder.uid)) {
         return None;
     }

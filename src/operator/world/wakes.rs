@@ -205,6 +205,10 @@ impl<'a> Wakes<'a> {
         self.after(Kind::Task, session.name(), if upset || refused { Duration::ZERO } else { LAG });
         if upset || change.alters(|session| session.active_run().map(|active| &active.run)) {
             self.world.get::<Task>(self.namespace, session.name()).into_iter().for_each(|task| self.admission(task));
+            // The Task may have gone to another Agent.
+            let agents = change.sides().filter_map(Session::active_run).map(|active| &active.agent);
+            let agents = agents.filter_map(|name| self.world.get::<Agent>(self.namespace, name));
+            self.keys(agents.filter(|agent| agent.spec.rations_runs()));
         }
         if upset {
             self.found::<Message>(Index::WaitingMessagesOfTask, session.name());

@@ -20,9 +20,18 @@ pub struct Seen<'a> {
     pub unlisted: Vec<&'a Claim>,
     /// The first Run of each Task that could work now, and whether it is active already.
     pub contenders: Vec<(&'a Run, bool)>,
-    /// Those who hold a place, each with the Run that has its name and that Run's Session.
-    pub holders: Vec<(&'a Identity, Option<&'a Run>, Option<&'a Session>)>,
+    pub holders: Vec<Holder<'a>>,
     pub refusals: &'a Refusals,
+}
+
+/// A Run whose place counts as taken.
+#[derive(Debug)]
+pub struct Holder<'a> {
+    pub run: &'a Identity,
+    pub is_revoked: bool,
+    /// Whatever has the Run's name, and the Session of that.
+    pub namesake: Option<&'a Run>,
+    pub session: Option<&'a Session>,
 }
 
 /// A Runner of the pool and its claim, which share a name.
@@ -52,11 +61,12 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Seen<'a> {
     };
     let limited = agent.is_some_and(|agent| agent.spec.rations_runs());
     let tasks = world.find::<Task>(Index::TasksOfAgent, namespace, name).take_while(|_| limited);
-    let admitted = status.into_iter().flat_map(|status| &status.admission.admitted);
-    let holder = |holder: &'a Identity| {
-        let run = world.get::<Run>(namespace, &holder.name);
-        (holder, run, run.and_then(|run| world.get(namespace, run.task_name())))
+    let holder = |run: &'a Identity, is_revoked| {
+        let namesake = world.get::<Run>(namespace, &run.name);
+        Holder { run, is_revoked, namesake, session: namesake.and_then(|run| world.get(namespace, run.task_name())) }
     };
+    let admitted = status.iter().flat_map(|status| &status.admission.admitted).map(|run| holder(run, false));
+    let revoked = status.iter().flat_map(|status| &status.admission.revoked).map(|run| holder(run, true));
     let budget = agent.map(|agent| Budget::observe(world, agent));
     let counted = budget.and_then(|budget| budget.spending()).into_iter().flat_map(|spending| &spending.counted);
     let released = |entry: &'a Counted| {
@@ -77,7 +87,7 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Seen<'a> {
         members: listed.iter().map(member).collect(),
         unlisted: world.find(Index::ClaimsOfPool, namespace, name).filter(is_unlisted).collect(),
         contenders: tasks.filter_map(|task| contender(world, task)).filter(can_work).collect(),
-        holders: admitted.map(holder).collect(),
+        holders: admitted.chain(revoked).collect(),
         refusals: &world.refusals,
     }
 }

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::{
     api::{Agent, Session, Spending},
     operator::{
-        loops::tests::{JOURNAL, Scene, position, saved},
+        loops::scene::{JOURNAL, Scene, position, saved},
         plan::Action,
         world::{Key, Kind, Version},
     },

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use crate::{
     api::{Agent, Approval, ApprovalPhase, Marked, Reason, Run, RunPhase, Runner, Session},
     operator::{
-        loops::tests::{JOURNAL, Scene, position, saved},
+        loops::scene::{JOURNAL, Scene, position, saved},
         plan::{Action, Plan},
         world::{Key, Kind, Object, Stored, Version},
     },

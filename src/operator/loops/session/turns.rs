@@ -47,16 +47,20 @@ impl Draft<'_> {
     /// its stamp is read again, since a stale copy of a finished one looks just like it.
     pub(super) fn admit_run(&mut self) {
         let (Some(task), Some(next), None) = (self.seen.task, self.seen.next, &self.status.active_run) else { return };
-        let run = next.run;
+        let (run, agent) = (next.run, self.seen.blueprint.as_ref().map(|blueprint| blueprint.agent));
         let may_start = self.status.hold.is_none()
             && self.seen.session.note(marks::FREED).is_none()
             && self.breaker_backoff().is_none()
             && self.budget_obstacle().is_none()
             && queue::closed_gate(task).is_none()
-            && self.seen.blueprint.as_ref().is_some_and(|blueprint| queue::lacks_place(run, blueprint.agent).is_none());
+            && agent.is_some_and(|agent| queue::lacks_place(run, agent).is_none());
         // A stamped Run needs a verdict even to be cancelled.
         if task.is_deleting() || self.seen.session.is_deleting() || !(may_start || queue::withdrawal(run).is_some()) {
             return;
+        }
+        // The place may have been revoked since.
+        if let Some(agent) = agent.filter(|agent| agent.spec.rations_runs()) {
+            self.before.check_unchanged(agent);
         }
         if run.is_stamped() {
             self.before.check_unchanged(run);
@@ -84,9 +88,8 @@ impl Draft<'_> {
 
     /// Why the active Run is no longer wanted.
     pub(super) fn withdrawal(&mut self) -> Option<Cause> {
-        let active = self.undecided()?;
-        let (run, dispatched) = (self.seen.turn(&active.run).map(|turn| turn.run), active.turn.is_some());
-        let Some(run) = run.filter(|run| !run.is_final()) else {
+        let dispatched = self.undecided()?.turn.is_some();
+        let Some(run) = self.undecided_run().filter(|run| !run.is_final()) else {
             self.confirm_if_run_is_missing();
             return Some(Cause::new(Reason::RunDeleted, "The Run was deleted."));
         };
