@@ -1,4 +1,4 @@
-//! A node is cut off, with the default permit and no help from the test.
+//! A node is cut off or rebooted, with the default permit and no help from the test.
 
 use std::{
     thread,
@@ -14,6 +14,7 @@ pub fn tests() -> Vec<Trial> {
         a_node_cut_for_20_s_loses_nothing,
         a_node_cut_for_good_is_continued_elsewhere,
         the_leaders_node_cut_for_good_is_continued_elsewhere,
+        a_pod_whose_node_reboots_after_its_init_container_is_replaced,
     ]
 }
 
@@ -59,4 +60,24 @@ fn cut_for_good(s: &Sandbox, node: &str) {
         s.finish(&second);
         first.witness.assert_turns(&[&first.run, &second.run]);
     }
+}
+
+/// An image that comes late holds the Pod between its two containers.
+fn a_pod_whose_node_reboots_after_its_init_container_is_replaced(s: &Sandbox) {
+    let (node, late) = (operator::node_without_leader(), format!("docker.io/local/{}:1", s.namespace));
+    let containers = json!([{"name": "agent", "imagePullPolicy": "Never"}]);
+    let pod = json!({"spec": {"nodeSelector": {"kubernetes.io/hostname": node}, "containers": containers}});
+    s.agent(json!({"image": late, "podTemplate": pod, "recovery": {"maxStartAttempts": 1}}));
+    s.start("work", "true");
+    s.waits_because("work", Reason::ImageNotPulled, &late);
+    let first = s.list::<Runner>().remove(0);
+
+    cluster::on_node("stop-node", &node);
+    cluster::on_node("start-node", &node);
+
+    let gone = json!(s.wait(first.name(), "be gone", Runner::is_gone).status).to_string();
+    assert!(gone.contains("lost its sandbox"), "{gone}");
+    cluster::containerd(&node, &["images", "tag", "docker.io/local/busybox:1", &late]).unwrap();
+    s.ends("work", Succeeded);
+    cluster::containerd(&node, &["images", "remove", &late]).unwrap();
 }

@@ -113,7 +113,7 @@ fn describe(pod: &Pod) -> Health {
     if pod_state::has_log(pod, Reader::CONTAINER) {
         return Health::Ready(Cause::new(Reason::Ready, "The Pod's log has the answer."));
     }
-    match pod_state::failure(pod) {
+    match pod_state::failure(pod).or_else(|| pod_state::lost_sandbox(pod, Reader::CONTAINER).map(String::from)) {
         Some(failure) => Health::Stalled(Cause::new(Reason::StartFailed, failure)),
         None => Health::Waiting(pod_state::obstacle(pod, None).unwrap_or_else(starting)),
     }

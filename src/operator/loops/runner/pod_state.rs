@@ -36,11 +36,13 @@ pub fn ended_unstarted(pod: &Pod) -> bool {
 }
 
 /// The kubelet makes no second sandbox for a Pod that never restarts. If the first is lost, as in a reboot, between the
-/// init containers and the agent, the Pod stays `Pending` for good.
-pub fn lost_its_sandbox(pod: &Pod) -> bool {
-    let unstarted = state_of(pod, AGENT_CONTAINER).is_some_and(|state| state.waiting.is_some());
+/// init containers and `container`, the Pod stays `Pending` for good.
+pub fn lost_sandbox(pod: &Pod, container: &str) -> Option<&'static str> {
+    let unstarted = state_of(pod, container).is_some_and(|state| state.waiting.is_some());
     let has_begun = state_of(pod, INSTALL_CONTAINER).is_some_and(|state| state.terminated.is_some());
-    unstarted && has_begun && condition(pod, "PodReadyToStartContainers").is_some_and(|it| it.status == "False")
+    let has_none = condition(pod, "PodReadyToStartContainers").is_some_and(|it| it.status == "False");
+    (unstarted && has_begun && has_none)
+        .then_some("Its Pod lost its sandbox before it started, as when a node reboots.")
 }
 
 /// Why the Pod will never run, or run again.

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use k8s_openapi::api::core::v1::Node;
 
-use super::{Seen, pod_state};
+use super::{Seen, pod::AGENT_CONTAINER, pod_state};
 use crate::{
     api::{Marked, Proof, Runner, RunnerPhase, marks},
     operator::{
@@ -66,8 +66,8 @@ fn never_started(plan: &mut Plan, seen: &Seen, runner: &Runner, dismissal: Optio
     if let Some(disruption) = pod_state::disruption(pod) {
         return preempted(&disruption);
     }
-    if pod_state::lost_its_sandbox(pod) {
-        return preempted("Its Pod lost its sandbox before it started, as when a node reboots.");
+    if let Some(story) = pod_state::lost_sandbox(pod, AGENT_CONTAINER) {
+        return preempted(story);
     }
     let age = now.uptime.saturating_sub(seen.in_phase_since);
     if seen.node.is_some_and(|node| !node::is_ready(node)) && plan.has_waited(age, DEAD_NODE_PATIENCE) {
