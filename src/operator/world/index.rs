@@ -1,9 +1,11 @@
 //! The look-ups that keep a loop's work independent of how many objects there are.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use k8s_openapi::api::core::v1::Pod;
 use kube::ResourceExt;
 
-use super::Object;
+use super::{ByName, Key, Object};
 use crate::api::{Marked, Refusal, marks};
 
 /// The volume of a Runner's Pod that holds the workspace.
@@ -15,10 +17,11 @@ pub enum Index {
     UsersRunsOfTask,
     /// Restored Runs that nobody has retried.
     RestoredRunsOfTask,
-    /// Runs that the operator made, and whose owner reference a restore has dropped.
+    /// Runs that the operator made, and whose owner reference a restore has dropped. Only once they have a status: the
+    /// first fixes a place in the order, which a write before it would change.
     UnownedRunsOfTask,
     WaitingMessagesOfTask,
-    /// Answers and chat messages that have no owner, as after a restore.
+    /// Answers and chat messages that have no owner, as after a restore. Likewise only with a status.
     UnownedMessagesOfTask,
     /// Chat messages that are stored and not yet taken in.
     ArrivalsOfChannel,
@@ -38,34 +41,58 @@ pub enum Index {
     ClaimsOfOwnerUid,
 }
 
-pub fn entries(object: &Object) -> Vec<(Index, &str)> {
+/// The names of objects, by index, namespace and value.
+#[derive(Debug, Default)]
+pub struct Indexes(BTreeMap<Index, ByName<ByName<BTreeSet<String>>>>);
+
+impl Indexes {
+    pub fn names(&self, index: Index, namespace: &str, value: &str) -> Option<&BTreeSet<String>> {
+        self.0.get(&index)?.get(namespace)?.get(value)
+    }
+
+    pub fn update(&mut self, key: &Key, old: Option<&Object>, new: Option<&Object>) {
+        let (before, after) = (old.map(entries).unwrap_or_default(), new.map(entries).unwrap_or_default());
+        for (index, value) in after.iter().filter(|entry| !before.contains(entry)) {
+            let values = self.0.entry(*index).or_default().entry(key.namespace.clone()).or_default();
+            values.entry(value.to_string()).or_default().insert(key.name.clone());
+        }
+        for (index, value) in before.iter().filter(|entry| !after.contains(entry)) {
+            let namespaces = self.0.entry(*index).or_default();
+            let Some(values) = namespaces.get_mut(&key.namespace) else { continue };
+            if values.get_mut(*value).is_some_and(|names| names.remove(&key.name) && names.is_empty()) {
+                values.remove(*value);
+            }
+            if values.is_empty() {
+                namespaces.remove(&key.namespace);
+            }
+        }
+    }
+}
+
+fn entries(object: &Object) -> Vec<(Index, &str)> {
     let entries = match object {
         Object::Run(run) => {
             let task = Some(run.task_name());
+            let unowned = run.is_made_by_operator() && run.owner_references().is_empty();
             let restored = run.refusal() == Some(Refusal::Restored) && run.successor().is_none();
             [
                 (Index::OpenRunsOfTask, task.filter(|_| !run.is_final())),
                 (Index::UsersRunsOfTask, task.filter(|_| !run.is_made_by_operator())),
                 (Index::RestoredRunsOfTask, task.filter(|_| restored)),
-                (
-                    Index::UnownedRunsOfTask,
-                    task.filter(|_| run.is_made_by_operator() && run.owner_references().is_empty()),
-                ),
+                (Index::UnownedRunsOfTask, task.filter(|_| unowned && run.status.is_some())),
             ]
             .to_vec()
         }
         Object::Message(message) => {
             let task = Some(&*message.spec.task);
             let made_by_operator = message.spec.author.run.is_some() || message.spec.chat.is_some();
+            let unowned = made_by_operator && message.owner_references().is_empty();
             let channel = message.spec.chat.as_ref().map(|chat| &*chat.channel);
             vec![
                 (Index::ArrivalsOfChannel, channel.filter(|_| message.receipt().is_some() && !message.is_deleting())),
                 (Index::AnswersOfChannel, channel.filter(|_| message.awaits_post())),
                 (Index::WaitingMessagesOfTask, task.filter(|_| message.awaits_delivery())),
-                (
-                    Index::UnownedMessagesOfTask,
-                    task.filter(|_| made_by_operator && message.owner_references().is_empty()),
-                ),
+                (Index::UnownedMessagesOfTask, task.filter(|_| unowned && message.status.is_some())),
             ]
         }
         Object::Task(task) => {

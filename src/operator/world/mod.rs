@@ -9,11 +9,7 @@ mod posts;
 mod refusals;
 mod wakes;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    sync::Arc,
-    time::Duration,
-};
+use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 pub use index::{Index, WORKSPACE_VOLUME, claim_of};
 pub use object::{Claim, Key, Kind, Object, Stored, Version};
@@ -56,7 +52,7 @@ pub struct World {
     /// The uptime at which this replica last became leader. What went before is not a Runner's silence.
     pub leading_since: Duration,
     objects: BTreeMap<Kind, ByName<ByName<Entry>>>,
-    indexes: BTreeMap<Index, ByName<ByName<BTreeSet<String>>>>,
+    indexes: index::Indexes,
     /// How far the watch of each kind has come, in each watched namespace or in all.
     watched: BTreeMap<(Kind, Option<String>), Version>,
     links: BTreeMap<Uid, Link>,
@@ -73,7 +69,7 @@ impl World {
             posts: Posts::default(),
             leading_since: Duration::ZERO,
             objects: BTreeMap::new(),
-            indexes: BTreeMap::new(),
+            indexes: index::Indexes::default(),
             watched: BTreeMap::new(),
             links: BTreeMap::new(),
             reviews: BTreeMap::new(),
@@ -91,7 +87,7 @@ impl World {
         namespace: &str,
         value: &str,
     ) -> impl Iterator<Item = &'a K> + use<'a, K> {
-        let names = self.indexes.get(&index).and_then(|all| all.get(namespace)?.get(value));
+        let names = self.indexes.names(index, namespace, value);
         let entries = self.objects.get(&K::KIND).and_then(|all| all.get(namespace));
         names.into_iter().flatten().filter_map(move |name| K::from_object(&entries?.get(name)?.object))
     }
@@ -272,7 +268,7 @@ impl World {
             namespaces.remove(&key.namespace);
         }
         let old = old.map(|entry| entry.object);
-        self.reindex(key, old.as_ref(), new.as_ref());
+        self.indexes.update(key, old.as_ref(), new.as_ref());
         if let Some(Object::Runner(runner)) = &old
             && new.as_ref().and_then(Runner::from_object).is_none_or(|new| new.is_gone())
         {
@@ -284,25 +280,6 @@ impl World {
             self.posts.forget(message);
         }
         self.wakeups.extend(wakes::by_change(self, old.as_ref(), new.as_ref()));
-    }
-
-    fn reindex(&mut self, key: &Key, old: Option<&Object>, new: Option<&Object>) {
-        let (before, after) =
-            (old.map(index::entries).unwrap_or_default(), new.map(index::entries).unwrap_or_default());
-        for (index, value) in after.iter().filter(|entry| !before.contains(entry)) {
-            let values = self.indexes.entry(*index).or_default().entry(key.namespace.clone()).or_default();
-            values.entry(value.to_string()).or_default().insert(key.name.clone());
-        }
-        for (index, value) in before.iter().filter(|entry| !after.contains(entry)) {
-            let namespaces = self.indexes.entry(*index).or_default();
-            let Some(values) = namespaces.get_mut(&key.namespace) else { continue };
-            if values.get_mut(*value).is_some_and(|names| names.remove(&key.name) && names.is_empty()) {
-                values.remove(*value);
-            }
-            if values.is_empty() {
-                namespaces.remove(&key.namespace);
-            }
-        }
     }
 }
 

@@ -66,7 +66,7 @@ impl Draft<'_> {
     /// A Runner gets its first command only in a pass that has refreshed the projection from its logs.
     fn open_and_start(&mut self, task: &Task, blueprint: &Blueprint) -> Result<(), Cause> {
         let agent = &task.spec.agent;
-        let checkout = self.seen.checkout.as_ref().map_err(Cause::clone)?;
+        let checkout = self.seen.checkout()?;
         let cloned = checkout.as_ref().map(|it| format!(", once {} is cloned", it.url)).unwrap_or_default();
         let opening = Cause::new(Reason::RunnerStarting, format!("Agent {agent} is opening its conversation{cloned}."));
         let (Some(heard), Some(owner)) = (&self.heard, &self.status.owner) else {
@@ -132,7 +132,7 @@ impl Draft<'_> {
         let unprocessed = journal::after(&self.status.journal, self.status.projection.position.seq);
         for command in unprocessed.filter(|_| owner.commanded).cloned().collect::<Vec<_>>() {
             let opens = command.kind == CommandKind::SessionOpen;
-            let checkout = opens.then(|| self.seen.checkout.clone().ok()?).flatten().map(Box::new);
+            let checkout = opens.then(|| self.seen.checkout().ok()?).flatten().map(Box::new);
             frames.push(ToRunner::Command(Delivery {
                 journal: id.clone(),
                 input: self.input_for(&command),

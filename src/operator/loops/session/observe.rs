@@ -18,8 +18,6 @@ pub struct Seen<'a> {
     pub namesake: Option<&'a Task>,
     pub task: Option<&'a Task>,
     pub blueprint: Option<Blueprint<'a>>,
-    /// What the workspace is cloned from, or why it may not be.
-    pub checkout: Result<Option<Checkout>, Cause>,
     pub budget: Option<Budget<'a>>,
     /// That of the active Run's Agent, which differs once the Task is reassigned.
     pub payer: Option<Budget<'a>>,
@@ -76,9 +74,6 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Option<Seen
         namesake,
         task,
         blueprint: agent.map(|agent| Blueprint::observe(world, agent)),
-        checkout: task
-            .zip(agent)
-            .map_or(Ok(None), |(task, agent)| repository::checkout(agent.spec.process.git.as_ref(), task)),
         budget: agent.map(|agent| Budget::observe(world, agent)),
         payer: payer.map(|agent| Budget::observe(world, agent)),
         claim: world.get(namespace, claim),
@@ -102,6 +97,12 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Option<Seen
 }
 
 impl<'a> Seen<'a> {
+    /// What the workspace is cloned from, or why it may not be.
+    pub fn checkout(&self) -> Result<Option<Checkout>, Cause> {
+        let Some((task, blueprint)) = self.task.zip(self.blueprint.as_ref()) else { return Ok(None) };
+        repository::checkout(blueprint.agent.spec.process.git.as_ref(), task)
+    }
+
     pub fn runner(&self, identity: &Identity) -> Option<(&'a Runner, Option<&'a Report>)> {
         self.runners.iter().copied().find(|(runner, _)| runner.has_uid(&identity.uid))
     }

@@ -109,9 +109,9 @@ impl<'a> Draft<'a> {
             self.pass(Verdict::new(RunPhase::Cancelled, cause));
         } else if let Some(cause) = self.exhausted_starts() {
             self.pass(Verdict::new(RunPhase::Failed, cause));
-        } else if let (Err(cause), Some(blueprint)) = (&self.seen.checkout, &self.seen.blueprint) {
+        } else if let (Err(cause), Some(blueprint)) = (self.seen.checkout(), &self.seen.blueprint) {
             blueprint.check(&mut self.before);
-            self.pass(Verdict::new(RunPhase::Failed, cause.clone()));
+            self.pass(Verdict::new(RunPhase::Failed, cause));
         }
     }
 

@@ -69,9 +69,8 @@ fn provide(plan: &mut Plan, seen: &Seen, task: &Task, now: Now) -> Option<Cause>
         inbox::deliver(plan, seen, task);
     }
     if plan.actions.is_empty() {
-        // The first status fixes a place in the order, which a write before that would change.
-        let runs = seen.unowned_runs.iter().filter(|it| it.status.is_some()).map(|it| Edit::of(*it));
-        let messages = seen.unowned_messages.iter().filter(|it| it.status.is_some()).map(|it| Edit::of(*it));
+        let runs = seen.unowned_runs.iter().map(|run| Edit::of(*run));
+        let messages = seen.unowned_messages.iter().map(|message| Edit::of(*message));
         for edit in runs.chain(messages) {
             plan.check_unchanged(task);
             plan.edit(edit.owned_by(child::reference(task)));
