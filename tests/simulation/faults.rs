@@ -81,6 +81,11 @@ impl Weather {
         Self { drawn, stormy: true }
     }
 
+    /// Any read may be stale, and any write late.
+    pub fn lagging() -> Self {
+        Self { drawn: [StaleCaches, SlowWrites, TwoLeaders].into(), stormy: true }
+    }
+
     pub fn has(&self, fault: Fault) -> bool {
         self.stormy && self.had(fault)
     }

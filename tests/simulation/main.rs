@@ -25,6 +25,9 @@ use sim::Sim;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
+/// From a seed, the guard to remove, and whether to trace.
+type Scenario = fn(u64, Option<Guard>, bool) -> Sim;
+
 fn setting(name: &str) -> Option<u64> {
     env::var(name).ok().map(|value| value.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
 }
@@ -32,7 +35,7 @@ fn setting(name: &str) -> Option<u64> {
 /// Stops at the first violation that `counts`.
 fn explore(
     seeds: Range<u64>,
-    removed: Option<Guard>,
+    sim: impl Fn(u64) -> Sim + Sync,
     counts: impl Fn(&Violation) -> bool + Sync,
 ) -> Result<Coverage, (u64, Violation)> {
     let next = AtomicU64::new(seeds.start);
@@ -40,7 +43,7 @@ fn explore(
         let mut coverage = Coverage::default();
         for seed in std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|seed| *seed < seeds.end)
         {
-            match Sim::new(seed, removed, false).run() {
+            match sim(seed).run() {
                 Ok(reached) => coverage.add(reached),
                 Err(violation) if counts(&violation) => {
                     next.store(seeds.end, Ordering::Relaxed);
@@ -60,17 +63,28 @@ fn explore(
     })
 }
 
+/// Gives no coverage if `BATON_SEED` asks for a replay instead.
+fn assert_promises_hold(scenario: Scenario, seeds: Range<u64>) -> Option<Coverage> {
+    if let Some(seed) = setting("BATON_SEED") {
+        scenario(seed, None, true).run().unwrap();
+        return None;
+    }
+    let explored = explore(seeds, |seed| scenario(seed, None, false), |_| true);
+    Some(explored.unwrap_or_else(|(seed, violation)| panic!("BATON_SEED={seed} breaks {violation:?}")))
+}
+
 #[test]
 fn the_promises_hold_under_every_fault_and_everything_settles() {
-    if let Some(seed) = setting("BATON_SEED") {
-        Sim::new(seed, None, true).run().unwrap();
-        return;
-    }
     let first = setting("BATON_FIRST_SEED").unwrap_or(0);
-    let coverage = explore(first..first + setting("BATON_SEEDS").unwrap_or(3000), None, |_| true)
-        .unwrap_or_else(|(seed, violation)| panic!("BATON_SEED={seed} breaks {violation:?}"));
-    println!("{coverage:#?}");
-    assert_eq!(coverage.unreached(), Vec::<&str>::new());
+    if let Some(coverage) = assert_promises_hold(Sim::new, first..first + setting("BATON_SEEDS").unwrap_or(3000)) {
+        println!("{coverage:#?}");
+        assert_eq!(coverage.unreached(), Vec::<&str>::new());
+    }
+}
+
+#[test]
+fn a_contested_place_is_never_used_twice() {
+    assert_promises_hold(Sim::contested, 0..2000);
 }
 
 #[test]
@@ -81,34 +95,40 @@ fn a_seed_gives_the_same_history_each_time() {
 }
 
 /// A missing guard breaks other promises too, but must be caught by the one that it is there for.
-fn assert_caught(removed: Guard, by: &str) {
-    let (seed, violation) = explore(0..20_000, Some(removed), |violation| violation.rule == by)
-        .expect_err("no seed noticed that the guard is missing");
+fn assert_caught(scenario: Scenario, removed: Guard, by: &str) {
+    let (seed, violation) =
+        explore(0..20_000, |seed| scenario(seed, Some(removed), false), |violation| violation.rule == by)
+            .expect_err("no seed noticed that the guard is missing");
     println!("without {removed:?}, seed {seed} breaks {violation:?}");
-    Sim::new(seed, None, false).run().expect("the same seed passes with the guard");
+    scenario(seed, None, false).run().expect("the same seed passes with the guard");
 }
 
 #[test]
 fn removing_the_stamp_is_caught() {
-    assert_caught(Guard::Stamp, judge::ONE_DISPATCH);
+    assert_caught(Sim::new, Guard::Stamp, judge::ONE_DISPATCH);
 }
 
 #[test]
 fn removing_the_owner_lock_is_caught() {
-    assert_caught(Guard::OwnerLock, judge::ONE_WRITER);
+    assert_caught(Sim::new, Guard::OwnerLock, judge::ONE_WRITER);
 }
 
 #[test]
 fn removing_the_permits_margin_is_caught() {
-    assert_caught(Guard::PermitMargin, judge::ONE_WRITER);
+    assert_caught(Sim::new, Guard::PermitMargin, judge::ONE_WRITER);
 }
 
 #[test]
 fn removing_the_refresh_after_retirement_is_caught() {
-    assert_caught(Guard::RefreshAfterRetirement, judge::WORK_CONTINUES);
+    assert_caught(Sim::new, Guard::RefreshAfterRetirement, judge::WORK_CONTINUES);
 }
 
 #[test]
 fn removing_the_chains_allowance_is_caught() {
-    assert_caught(Guard::Allowance, judge::WORK_CONTINUES);
+    assert_caught(Sim::new, Guard::Allowance, judge::WORK_CONTINUES);
+}
+
+#[test]
+fn removing_the_fence_of_a_revoked_place_is_caught() {
+    assert_caught(Sim::contested, Guard::Fence, judge::LIMITS);
 }

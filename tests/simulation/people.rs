@@ -94,6 +94,12 @@ impl People {
         }
     }
 
+    /// Tasks are paused and opened again while they compete for one place.
+    pub fn contend(&mut self) {
+        self.deeds = [vec![Start; 3], vec![FollowUp; 3], vec![Pause; 60]].concat();
+        self.max_concurrent_runs = Some(1);
+    }
+
     pub fn did(&self, deeds: &[Deed]) -> bool {
         self.deeds.iter().any(|deed| deeds.contains(deed))
     }

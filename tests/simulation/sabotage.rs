@@ -23,6 +23,8 @@ pub enum Guard {
     RefreshAfterRetirement,
     /// A continuation forgets how many went before it.
     Allowance,
+    /// A Session trusts its cached Agent, and a revoked place is freed without a write to the Session.
+    Fence,
 }
 
 pub fn reconcile(removed: Option<Guard>, world: &World, key: &Key, now: Now) -> Plan {
@@ -54,6 +56,14 @@ pub fn reconcile(removed: Option<Guard>, world: &World, key: &Key, now: Now) -> 
                     Arc::<Run>::make_mut(continuation).spec.wake.continuations_used = 0;
                 }
             }
+            plan
+        }),
+        (Some(Guard::Fence), Kind::Session | Kind::Agent) => Some(loops::reconcile(world, key, now)).map(|mut plan| {
+            plan.actions.retain(|action| match action {
+                Action::Check(checked, _) => checked.kind != Kind::Agent || *kind == Kind::Agent,
+                Action::Edit(edit) => !edit.annotations.contains_key(marks::PLACE_REVOKED),
+                _ => true,
+            });
             plan
         }),
         _ => None,

@@ -75,6 +75,13 @@ impl Sim {
         }
     }
 
+    /// The race for a place is too rare among the seeds as they are drawn.
+    pub fn contested(seed: u64, removed: Option<Guard>, tracing: bool) -> Self {
+        let mut sim = Self { weather: Weather::lagging(), ..Self::new(seed, removed, tracing) };
+        sim.people.contend();
+        sim
+    }
+
     pub fn run(mut self) -> Result<Coverage, Violation> {
         self.register_nodes();
         self.start_replica(0);

@@ -15,7 +15,7 @@ pub const OPERATOR_COSTS_NOTHING: &str = "4: the operator's troubles lose no tur
 pub const FILES_LAST: &str = "5: files last as long as their Task, and then nothing is left";
 pub const WAITS_EXPLAIN: &str = "6: whatever waits says why and has a way out";
 const TRUE_OUTCOME: &str = "a final phase is true and never changes";
-const LIMITS: &str = "the pool and maxConcurrentRuns keep their limits";
+pub const LIMITS: &str = "the pool and maxConcurrentRuns keep their limits";
 
 /// What the default seeds must reach, lest the simulation pass by avoiding it.
 const MUST_REACH: [&str; 37] = [

@@ -43,12 +43,14 @@ pub fn decide(plan: &mut Plan, seen: &Seen, agent: &Agent, now: Now) -> Admissio
     let mut waiting = seen.contenders.clone();
     waiting.retain(|(run, _)| !admitted.iter().any(|holder| run.has_uid(&holder.uid)));
     // A continuation or Retry takes over the place of the work that it carries on.
-    waiting.sort_by_key(|(run, active)| (!active, run.spec.previous_run.is_none(), queue::arrival(run)));
+    waiting.sort_by_key(|(run, active_in)| (active_in.is_none(), run.spec.previous_run.is_none(), queue::arrival(run)));
     let mut queue = Vec::new();
-    for (run, active) in waiting {
+    for (run, active_in) in waiting {
         let taken = admitted.len() + revoked.len();
-        // Runs that were at work before the limit was set hold places too.
-        if active {
+        // Runs that were at work before the limit was set hold places too. One that has given its place back looks
+        // the same in a stale Session.
+        if let Some(session) = active_in {
+            plan.check_unchanged(session);
             admitted.push(run.identity());
         } else if below(taken, agent.spec.max_concurrent_runs) && below(starts.len(), hourly) {
             admitted.push(run.identity());

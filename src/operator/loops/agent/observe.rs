@@ -18,8 +18,8 @@ pub struct Seen<'a> {
     pub members: Vec<Member<'a>>,
     /// Claims with the pool's label that aren't in its record, and that no Task is after.
     pub unlisted: Vec<&'a Claim>,
-    /// The first Run of each Task that could work now, and whether it is active already.
-    pub contenders: Vec<(&'a Run, bool)>,
+    /// The first Run of each Task that could work now, and its Session if it is active there already.
+    pub contenders: Vec<(&'a Run, Option<&'a Session>)>,
     pub holders: Vec<Holder<'a>>,
     pub refusals: &'a Refusals,
 }
@@ -77,8 +77,8 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Seen<'a> {
             .then_some((entry, session))
     };
     // A chain that has spent its limit would keep a place from all the others.
-    let can_work = |(run, active): &(&Run, bool)| {
-        *active || budget.is_none_or(|budget| budget.chain_is_spent(run, Usage::default()).is_none())
+    let can_work = |(run, active_in): &(&Run, Option<&Session>)| {
+        active_in.is_some() || budget.is_none_or(|budget| budget.chain_is_spent(run, Usage::default()).is_none())
     };
     Seen {
         budget,
@@ -92,7 +92,7 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Seen<'a> {
     }
 }
 
-fn contender<'a>(world: &'a World, task: &'a Task) -> Option<(&'a Run, bool)> {
+fn contender<'a>(world: &'a World, task: &'a Task) -> Option<(&'a Run, Option<&'a Session>)> {
     let session = world.get::<Session>(task.ns(), task.name());
     let active = session.and_then(Session::active_run).and_then(|active| {
         world.get::<Run>(task.ns(), &active.run.name).filter(|run| run.has_uid(&active.run.uid) && !run.is_final())
@@ -102,5 +102,5 @@ fn contender<'a>(world: &'a World, task: &'a Task) -> Option<(&'a Run, bool)> {
     let stuck = session.map_or(lacks_workspace, Session::is_held);
     let may_start = queue::closed_gate(task).is_none() && !task.is_deleting() && !stuck;
     let next = || queue::head(task, queue::members(world, task)).filter(|_| may_start);
-    active.map(|run| (run, true)).or_else(|| Some((next()?, false)))
+    active.map(|run| (run, session)).or_else(|| Some((next()?, None)))
 }
