@@ -45,7 +45,21 @@ metadata:
   namespace: {{ quote $.Release.Namespace }}
   labels: {{ merge (dict) (.labels | default dict) $labels | toJson }}
 spec:
-  {{- $.Files.Get "monitoring/alerts.yaml" | trim | nindent 2 }}
+  {{- /* Each release watches for its own leader. The other alerts add up all releases, so the first has them. */}}
+  {{- $group := first ($.Files.Get "monitoring/alerts.yaml" | fromYaml).groups }}
+  groups:
+    - name: {{ $group.name }}
+      rules:
+        {{- range $group.rules }}
+        {{- $own := eq .alert "BatonHasNoLeader" }}
+        {{- if and $own $.Values.metrics.serviceMonitor.enabled }}
+        {{- $_ := set . "expr" (replace "baton_leader" (printf "baton_leader{namespace=%q}" $.Release.Namespace) .expr) }}
+        {{- $_ := set .labels "namespace" $.Release.Namespace }}
+        {{- end }}
+        {{- if or $own (not $.Values.split.secondary) }}
+        - {{ toJson . }}
+        {{- end }}
+        {{- end }}
 {{- end }}
 {{- end }}
 {{- with .Values.metrics.dashboard }}
