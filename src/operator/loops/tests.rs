@@ -240,6 +240,33 @@ fn an_edit_that_moves_a_run_in_the_queue_wakes_the_agent_that_rations_places() {
 }
 
 #[test]
+fn a_stamp_wakes_the_agent_that_rations_places() {
+    let mut scene = Scene::new();
+    scene.put::<Agent>("shell", "agent", json!({"spec": {"image": "image", "maxConcurrentRuns": 1}}));
+    let mut run = json!({"spec": {"task": "work", "prompt": "go"}, "status": {"arrival": 1}});
+    scene.put::<Run>("next", "run", run.clone());
+    scene.world.take_wakeups();
+
+    run["metadata"] = json!({"annotations": {marks::STAMP: "next/run"}});
+    scene.put::<Run>("next", "run", run);
+
+    assert!(scene.world.take_wakeups().iter().any(|wakeup| wakeup.key.kind == Kind::Agent));
+}
+
+#[test]
+fn a_new_leader_deletes_a_session_whose_task_is_missing() {
+    let mut scene = Scene::new();
+    let task = Key::new(Kind::Task, "test", "work");
+    scene.world.watched_deletion(&task, Version(u64::MAX));
+
+    scene.world.wake_all();
+
+    assert!(scene.world.take_wakeups().iter().any(|wakeup| wakeup.key == task));
+    let plan = scene.pass(Kind::Task, "work");
+    assert!(matches!(plan.actions.last(), Some(Action::Delete(it)) if it.key.kind == Kind::Session), "{plan:?}");
+}
+
+#[test]
 fn a_pod_whose_sandbox_is_lost_after_its_init_container_is_replaced() {
     for (has_sandbox, is_gone) in [("True", false), ("False", true)] {
         let mut scene = Scene::new();

@@ -220,22 +220,7 @@ impl World {
 
     /// Every loop, for a new leader.
     pub fn wake_all(&mut self) {
-        let kinds = [
-            Kind::Session,
-            Kind::Runner,
-            Kind::Pod,
-            Kind::Run,
-            Kind::Task,
-            Kind::Message,
-            Kind::Approval,
-            Kind::Agent,
-            Kind::Claim,
-            Kind::Routine,
-            Kind::Channel,
-            Kind::Reader,
-        ];
-        let all = kinds.into_iter().flat_map(|kind| self.of_kind(kind)).flat_map(wakes::by_existing).collect();
-        self.wakeups = all;
+        self.wakeups = wakes::by_everything(self);
     }
 
     fn watch_of(&self, key: &Key) -> (Kind, Option<String>) {

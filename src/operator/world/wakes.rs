@@ -21,8 +21,31 @@ pub struct Wakeup {
     pub delay: Duration,
 }
 
-pub fn by_existing(object: &Object) -> Option<Wakeup> {
-    let key = match object {
+/// For a new leader, most urgent first.
+pub fn by_everything(world: &World) -> Vec<Wakeup> {
+    const KINDS: [Kind; 12] = [
+        Kind::Session,
+        Kind::Runner,
+        Kind::Pod,
+        Kind::Run,
+        Kind::Task,
+        Kind::Message,
+        Kind::Approval,
+        Kind::Agent,
+        Kind::Claim,
+        Kind::Routine,
+        Kind::Channel,
+        Kind::Reader,
+    ];
+    let existing = KINDS.into_iter().flat_map(|kind| world.of_kind(kind)).filter_map(loop_of);
+    // A restore can bring back a Session without its Task, and it is the Task's loop that deletes it.
+    let tasks = world.all::<Session>().map(|session| Key::new(Kind::Task, session.ns(), session.name()));
+    let missing = tasks.filter(|task| world.object(task).is_none());
+    existing.chain(missing).map(|key| Wakeup { key, delay: Duration::ZERO }).collect()
+}
+
+fn loop_of(object: &Object) -> Option<Key> {
+    Some(match object {
         Object::Run(run) if run.is_final() && run.is_observed() => return None,
         Object::Pod(pod) => match reader_of(pod) {
             Some(reader) => Key::new(Kind::Reader, pod.ns(), reader),
@@ -30,8 +53,7 @@ pub fn by_existing(object: &Object) -> Option<Wakeup> {
         },
         Object::Claim(claim) => Key::new(Kind::Agent, claim.ns(), claim.labels().get(marks::POOL)?),
         other => other.key(),
-    };
-    Some(Wakeup { key, delay: Duration::ZERO })
+    })
 }
 
 pub fn by_report(world: &World, runner: &Key, report: &Report) -> Vec<Wakeup> {
@@ -174,10 +196,14 @@ impl<'a> Wakes<'a> {
         let urgent = deleted_or_lost || run.is_unconfirmed() || has_mail;
         self.after(Kind::Task, task, if urgent { Duration::ZERO } else { LAG });
         let standing = |run: &Run| (run.is_final(), run.is_unconfirmed(), run.spec.cancel, queue::arrival(run));
-        if change.alters(standing) || change.alters(Run::successor) {
+        let moved = change.alters(standing) || change.alters(Run::successor);
+        if moved {
             let open = self.world.find::<Run>(Index::OpenRunsOfTask, self.namespace, task);
             self.keys(open.filter(|other| other.spec.previous_run.as_deref() == Some(run.name())));
             run.spec.previous_run.iter().for_each(|previous| self.now(Kind::Run, previous));
+        }
+        // A stamp that lands late puts its Run ahead of the one that has the place.
+        if moved || change.alters(Run::is_stamped) {
             self.world.get::<Task>(self.namespace, task).into_iter().for_each(|task| self.admission(task));
         }
     }
