@@ -267,6 +267,28 @@ fn a_new_leader_deletes_a_session_whose_task_is_missing() {
 }
 
 #[test]
+fn a_retry_is_sent_without_its_request_only_once_a_read_shows_that_run_deleted() {
+    let mut scene = Scene::new();
+    let retry = json!({"task": "work", "previousRun": "earlier", "wake": {"reason": "Retry"}});
+    scene.put::<Run>("next", "run", json!({"spec": retry}));
+    let turn = json!({"seq": 3, "runner": {"name": "work-2", "uid": "second"}, "conversation": 1});
+    let mut journal = json!(scene.world.get::<Session>("test", "work").unwrap().own_status().unwrap().journal);
+    let start = json!({"seq": 3, "runner": "second", "kind": "turn.start", "conversation": 1, "run": {"name": "next", "uid": "run"}});
+    journal["commands"] = json!([journal["commands"][0], journal["commands"][1], start]);
+    scene.session(json!({
+        "owner": {"name": "work-2", "uid": "second", "commanded": true},
+        "activeRun": {"name": "next", "uid": "run", "agent": "shell", "turn": turn},
+        "journal": journal,
+    }));
+
+    let actions = scene.pass(Kind::Session, "work").actions;
+
+    let check = actions.iter().position(|it| *it == Action::Check(Key::new(Kind::Run, "test", "earlier"), None));
+    let send = actions.iter().position(|it| matches!(it, Action::Send(_, ToRunner::Command(_))));
+    assert!(check.is_some() && check < send, "{actions:?}");
+}
+
+#[test]
 fn a_pod_whose_sandbox_is_lost_after_its_init_container_is_replaced() {
     for (has_sandbox, is_gone) in [("True", false), ("False", true)] {
         let mut scene = Scene::new();

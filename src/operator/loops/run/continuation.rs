@@ -169,7 +169,7 @@ pub(super) fn make_successor(
     }
     let spec = RunSpec {
         task: Some(task.name().into()),
-        prompt: Some(briefing::compose(run.name(), &format!("It was cut short. {why}"), seen.request)),
+        prompt: Some(briefing::compose(plan, run.name(), &format!("It was cut short. {why}"), seen.request)),
         wake: Wake { used: wake.used + verdict.usage.unwrap_or_default(), ..wake },
         previous_run: Some(run.name().into()),
         responsible: run.spec.responsible.clone(),

@@ -31,7 +31,7 @@ pub struct Seen<'a> {
     pub answer: Option<&'a Message>,
     /// Whether its responsible user may create Runs, and the uptime at which that was learned.
     pub review: Option<(bool, Duration)>,
-    pub request: Option<&'a str>,
+    pub request: briefing::Request<'a>,
     pub refusals: &'a Refusals,
 }
 
@@ -47,7 +47,7 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Option<Seen
         task,
         agent: task.and_then(|task| world.get(namespace, &task.spec.agent)),
         session: world.get(namespace, run.task_name()),
-        previous: run.spec.previous_run.as_deref().and_then(|previous| world.get(namespace, previous)),
+        previous: briefing::previous(world, run),
         continuation: world.get(namespace, &continuation::name(run)),
         messages: run.spec.wake.messages.iter().map(|message| world.get(namespace, &message.name)).collect(),
         channel: run.spec.wake.chat.as_ref().and_then(|chat| world.get(namespace, &chat.channel)),

@@ -6,7 +6,7 @@ use super::{decide::Draft, journal, observe::Turn};
 use crate::{
     api::{ActiveTurn, Agent, Cause, Health, Reason, RunnerPhase, Span, Task, WakeReason},
     operator::{
-        plan::Action,
+        plan::{Action, Plan},
         rules::{blueprint::Blueprint, briefing, queue},
     },
     protocol::{AgentState, Command, CommandKind, Delivery, Identity, Seq, ToRunner, TurnInput},
@@ -150,15 +150,15 @@ impl Draft<'_> {
         self.open_turn().filter(|turn| turn.seq == command.seq)?;
         let turn = self.seen.turn(command.run.as_ref()?)?;
         let agent = self.seen.blueprint.as_ref().map(|blueprint| blueprint.agent);
-        self.withdrawal().is_none().then(|| input(turn, agent))
+        self.withdrawal().is_none().then(|| input(&mut self.after, turn, agent))
     }
 }
 
-fn input(Turn { run, previous, request }: Turn, agent: Option<&Agent>) -> TurnInput {
+fn input(plan: &mut Plan, Turn { run, previous, request }: Turn, agent: Option<&Agent>) -> TurnInput {
     let spec = &run.spec;
     let brief_retry = || {
         let ending = previous.and_then(|previous| previous.status.as_ref()).map(|status| status.message.as_str());
-        briefing::compose(spec.previous_run.as_deref().unwrap_or_default(), ending.unwrap_or_default(), request)
+        briefing::compose(plan, spec.previous_run.as_deref().unwrap_or_default(), ending.unwrap_or_default(), request)
     };
     TurnInput {
         prompt: spec.prompt.clone().unwrap_or_else(brief_retry),

@@ -45,7 +45,7 @@ pub struct Seen<'a> {
 pub struct Turn<'a> {
     pub run: &'a Run,
     pub previous: Option<&'a Run>,
-    pub request: Option<&'a str>,
+    pub request: briefing::Request<'a>,
 }
 
 pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Option<Seen<'a>> {
@@ -55,11 +55,8 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Option<Seen
     let agent = task.and_then(|task| world.get::<Agent>(namespace, &task.spec.agent));
     let claim = &session.spec.workspace_claim;
 
-    let turn = |run: &'a Run| Turn {
-        run,
-        previous: run.spec.previous_run.as_deref().and_then(|previous| world.get(namespace, previous)),
-        request: briefing::request(world, run),
-    };
+    let turn =
+        |run: &'a Run| Turn { run, previous: briefing::previous(world, run), request: briefing::request(world, run) };
     let active = session.active_run().and_then(|active| world.get::<Run>(namespace, &active.run.name));
     let payer = session.active_run().and_then(|active| world.get::<Agent>(namespace, &active.agent));
     let members = || task.into_iter().flat_map(|task| queue::members(world, task));
