@@ -58,7 +58,7 @@ test: tools ## Run lint, unit tests, simulation and cluster tests
 
 test-agents: up ## Run the tests of real agents for all four profiles
 	$(LOCAL)/images load codex claude gemini opencode scripted-model
-	$(IN_CLUSTER) BATON_AGENTS="codex claude gemini opencode" cargo test --locked --release --test cluster agents::
+	$(IN_CLUSTER) BATON_AGENTS="codex claude gemini opencode" cargo test --locked --release --test cluster --test chaos agents::
 
 demo: up agent-images ## Kill the Pod of a real AGENT mid-turn and watch the work continue
 	$(IN_CLUSTER) $(LOCAL)/demo $(AGENT)

@@ -5,6 +5,7 @@
 #[path = "../support/mod.rs"]
 mod support;
 
+mod agents;
 mod limits;
 mod load;
 mod nodes;
@@ -16,7 +17,7 @@ mod warm;
 fn main() -> std::process::ExitCode {
     let campaigns =
         [outages::tests(), nodes::tests(), warm::tests(), limits::tests(), release::tests(), random::tests()];
-    support::suite::run(Vec::new(), campaigns.into_iter().flatten().collect())
+    support::suite::run(agents::tests(), campaigns.into_iter().flatten().collect())
 }
 
 fn setting(variable: &str) -> Option<u64> {

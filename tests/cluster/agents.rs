@@ -1,10 +1,13 @@
 //! Real agents, against the scripted model and its git server. Each test runs for every agent in `BATON_AGENTS`.
 
-use std::{env, fs};
+use std::fs;
 
 use k8s_openapi::api::core::v1::Secret;
 
-use crate::support::{prelude::*, scripted::SERVER, suite};
+use crate::support::{
+    prelude::*,
+    scripted::{SERVER, for_each_agent},
+};
 
 const TICKING: &str = "while :; do echo first >>steps; sleep 0.2; done";
 /// Prints how many files and process environments hold the model's key, and how many the stand-in, which shows that
@@ -27,15 +30,7 @@ pub fn tests() -> Vec<Trial> {
         ("pushes_a_branch_with_its_tokens_counted_and_the_key_out_of_reach", pushes),
         ("runs_an_approved_command_and_not_a_denied_one", asks),
     ];
-    let agents = env::var("BATON_AGENTS").unwrap_or("codex".into());
-    let trial = |agent: &str, (name, test): (&str, Test)| {
-        let agent = agent.to_owned();
-        suite::named_trial(format!("agents::{agent}_{name}"), move |s| {
-            s.real_agent(&agent);
-            test(s, &agent);
-        })
-    };
-    agents.split_whitespace().flat_map(|agent| tests.map(|test| trial(agent, test))).collect()
+    tests.into_iter().flat_map(|(name, test)| for_each_agent(name, test)).collect()
 }
 
 fn turn(s: &Sandbox, run: &str, prompt: &str) -> RunStatus {

@@ -2,12 +2,19 @@
 
 use std::{
     collections::BTreeSet,
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        OnceLock,
+        atomic::{AtomicU64, Ordering},
+    },
+    time::Instant,
 };
 
 use axum::{
     Json, Router,
-    http::{HeaderMap, StatusCode, header::CONTENT_TYPE},
+    http::{
+        HeaderMap, StatusCode,
+        header::{CONTENT_TYPE, RETRY_AFTER},
+    },
     response::{IntoResponse, Response},
     routing::post,
 };
@@ -24,6 +31,7 @@ const RECORDED_ITEMS: usize = 32;
 const RECORDED_CHARACTERS: usize = 1000;
 
 static CALLS: AtomicU64 = AtomicU64::new(0);
+static LIMITED_SINCE: OnceLock<Instant> = OnceLock::new();
 
 pub fn routes() -> Router {
     Router::new()
@@ -43,6 +51,10 @@ async fn serve<W: Wire>(headers: HeaderMap, Json(request): Json<Value>) -> Respo
     let shell = W::tools(&request).into_iter().find(|tool| wire::SHELL_TOOLS.contains(tool));
     // A request without a shell tool is the agent's own, such as for a title.
     let conversation = shell.map(|_| W::conversation(&request)).unwrap_or_default();
+    let left = |seconds: u64| seconds.saturating_sub(LIMITED_SINCE.get_or_init(Instant::now).elapsed().as_secs());
+    if let Some(wait) = script::limited_for(&conversation).map(left).filter(|wait| *wait > 0) {
+        return (StatusCode::TOO_MANY_REQUESTS, [(RETRY_AFTER, wait)]).into_response();
+    }
     let answer = match shell.map(|tool| (tool, script::reply(&conversation))) {
         Some((tool, Reply::Run(command))) => Answer::Call { tool, arguments: wire::arguments(tool, &command) },
         Some((_, Reply::Say(text))) => Answer::Text(text),

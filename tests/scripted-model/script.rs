@@ -2,6 +2,7 @@
 //!
 //! - `[[run: COMMAND]]` calls the shell tool, and then answers with the last line that the tool printed.
 //! - `[[resume: COMMAND]]` takes its place when the message is a briefing, which starts with `#`.
+//! - `[[limited: SECONDS]]` is refused with a usage limit, which resets that long after it was first met.
 
 /// One part of a conversation.
 pub enum Item {
@@ -26,6 +27,12 @@ pub fn reply(conversation: &[Item]) -> Reply {
         Item::User(_) | Item::Assistant(_) => None,
     });
     answer.unwrap_or(Reply::Say("Nothing was asked.".into()))
+}
+
+pub fn limited_for(conversation: &[Item]) -> Option<u64> {
+    conversation
+        .iter()
+        .find_map(|item| if let Item::User(text) = item { marker(text, "limited")?.parse().ok() } else { None })
 }
 
 fn obey(text: &str) -> Reply {

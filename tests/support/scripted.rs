@@ -1,8 +1,9 @@
 //! The scripted model and the git server, from tests/scripted-model.
 
+use libtest_mimic::Trial;
 use serde::Deserialize;
 
-use super::{Sandbox, cluster, wait::eventually};
+use super::{Sandbox, cluster, suite, wait::eventually};
 
 pub const SERVER: &str = "scripted-model";
 
@@ -73,4 +74,16 @@ impl Sandbox {
         let dir = format!("/srv/git/{repository}.git");
         self.kubectl(&[&["exec", SERVER, "--", "git", "-C", &dir], arguments].concat()).unwrap().trim().into()
     }
+}
+
+/// A test named `agents::AGENT_NAME` for each real agent in `BATON_AGENTS`.
+pub fn for_each_agent(name: &str, test: fn(&Sandbox, &str)) -> Vec<Trial> {
+    let trial = |agent: &str| {
+        let agent = agent.to_owned();
+        suite::named_trial(format!("agents::{agent}_{name}"), move |s| {
+            s.real_agent(&agent);
+            test(s, &agent);
+        })
+    };
+    std::env::var("BATON_AGENTS").unwrap_or("codex".into()).split_whitespace().map(trial).collect()
 }

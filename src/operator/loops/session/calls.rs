@@ -9,7 +9,7 @@ use crate::{
     protocol::{Clearance, ToRunner, Usage},
 };
 
-/// Agents give a request up after five minutes. A turn that would wait longer is stopped, and retried later.
+/// Less than any profile waits for a reply. A turn that would wait longer is stopped, and retried later.
 const LONGEST_HOLD: Duration = Duration::from_secs(240);
 
 impl Draft<'_> {

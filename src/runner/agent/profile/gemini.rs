@@ -16,6 +16,8 @@ pub fn recipe(&Situation { model, asks, .. }: &Situation) -> Recipe {
         command: vec!["gemini".into(), "--acp".into()],
         env: variables([
             ("GEMINI_MODEL", model),
+            // It would wait one minute, and the gateway holds a call for up to four.
+            ("GEMINI_API_HEADERS_TIMEOUT_MS", Some("300000")),
             // Otherwise it starts a second copy of itself.
             ("GEMINI_CLI_NO_RELAUNCH", Some("true")),
             // In a folder that it doesn't trust, it refuses the mode `yolo` and MCP servers.
