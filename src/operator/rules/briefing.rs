@@ -44,6 +44,11 @@ pub fn lineage<'a>(world: &'a World, run: &'a Run) -> impl Iterator<Item = &'a R
     std::iter::successors(Some(run), |run| previous(world, run)).take(LONGEST_CHAIN)
 }
 
+/// The name of the first Run of a lineage that the cache lacks. It may be deleted, or only not seen yet.
+pub fn missing_ancestor<'a>(world: &'a World, run: &'a Run) -> Option<&'a str> {
+    lineage(world, run).find(|run| previous(world, run).is_none())?.spec.previous_run.as_deref()
+}
+
 pub fn request<'a>(world: &'a World, run: &'a Run) -> Request<'a> {
     let found = lineage(world, run).find_map(|run| {
         let Some(prompt) = run.spec.prompt.as_deref() else {

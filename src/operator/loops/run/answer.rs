@@ -16,6 +16,9 @@ pub fn name(run: &Run) -> String {
 
 /// Returns whether a write is planned. The Run becomes final only after it, so no answer is lost.
 pub fn post(plan: &mut Plan, seen: &Seen, verdict: &Verdict, continuation: Option<&Continuation>) -> bool {
+    if let (None, Some(ancestor)) = (seen.conversation_wake, seen.missing_ancestor) {
+        plan.check::<Run>(seen.run.ns(), ancestor, None);
+    }
     let task = seen.task.filter(|task| !task.is_deleting());
     let (Some(task), Some(wake), None) = (task, seen.conversation_wake, seen.answer) else { return false };
     let words = match (verdict.phase, continuation.and_then(|continuation| continuation.refusal)) {
@@ -43,4 +46,33 @@ pub fn post(plan: &mut Plan, seen: &Seen, verdict: &Verdict, continuation: Optio
         status: None,
     });
     true
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+    use crate::{
+        api::{Cause, Reason},
+        operator::{
+            loops::scene::{Scene, saved},
+            plan::Action,
+            world::{Key, Kind},
+        },
+    };
+
+    #[test]
+    fn a_retry_ends_without_an_answer_only_once_a_read_shows_the_run_before_it_deleted() {
+        let mut scene = Scene::new();
+        let retry = json!({"task": "work", "previousRun": "earlier", "wake": {"reason": "Retry"}});
+        scene.put::<Run>("next", "run", json!({"spec": retry}));
+        let verdict = Verdict::new(RunPhase::Succeeded, Cause::new(Reason::Ready, "Done."));
+        scene.session(json!({"activeRun": {"name": "next", "uid": "run", "agent": "shell", "verdict": verdict}}));
+
+        let plan = scene.pass(Kind::Run, "next");
+
+        assert_eq!(plan.actions[0], Action::Check(Key::new(Kind::Run, "test", "earlier"), None));
+        assert!(saved::<Run>(&plan).unwrap().is_final());
+    }
 }

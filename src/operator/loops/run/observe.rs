@@ -28,6 +28,7 @@ pub struct Seen<'a> {
     pub channel: Option<&'a Channel>,
     /// The wake of the latest Run in its lineage that a Message woke, which a Retry answers too.
     pub conversation_wake: Option<&'a Wake>,
+    pub missing_ancestor: Option<&'a str>,
     pub answer: Option<&'a Message>,
     /// Whether its responsible user may create Runs, and the uptime at which that was learned.
     pub review: Option<(bool, Duration)>,
@@ -54,6 +55,7 @@ pub fn observe<'a>(world: &'a World, namespace: &str, name: &str) -> Option<Seen
         conversation_wake: briefing::lineage(world, run)
             .map(|run| &run.spec.wake)
             .find(|wake| !wake.messages.is_empty()),
+        missing_ancestor: briefing::missing_ancestor(world, run),
         answer: world.get(namespace, &answer::name(run)),
         review: world.review(run),
         request: briefing::request(world, run),
